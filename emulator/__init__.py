@@ -1,0 +1,1 @@
+"""The numpy value domain: batches of concrete waves."""

@@ -1,0 +1,14 @@
+"""Finds the numpy function for a primitive operation."""
+
+from functools import lru_cache
+
+from smtsem.core.ops import Op
+from smtsem.emulator import integers, lanes
+from smtsem.emulator.arrays import Kernel
+
+KERNELS = integers.KERNELS | lanes.KERNELS
+
+
+@lru_cache(maxsize=1 << 14)
+def kernel(op: Op) -> Kernel:
+    return KERNELS[op.name](op)

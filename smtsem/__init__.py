@@ -1,0 +1,1 @@
+"""A formal semantics checker for GPU wave code."""

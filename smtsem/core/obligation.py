@@ -1,0 +1,30 @@
+"""What must be proved for one choice of `each`, with no trace of the languages it came from."""
+
+from dataclasses import dataclass
+
+from smtsem.core.locations import Location
+from smtsem.core.program import Program, Step
+
+
+@dataclass(frozen=True)
+class Obligation:
+    """Where the assumptions hold and `before` is defined, `after` refines it and `ensures` hold.
+
+    Both sides start from one state and meet only through locations of the same name. A bit that
+    `before` marks in `poison_of(location)` may be anything; one that only `after` marks is wrong.
+    """
+
+    wave: int
+    before: Program
+    after: Program
+    compared: tuple[Location, ...] = ()
+    active_only: frozenset[Location] = frozenset()
+    """Those of `compared` that count only in lanes that were active on entry."""
+    assumptions: tuple[Step, ...] = ()
+    """Each has one output, of one bit, which is true in every lane on entry."""
+    ensures: tuple[Step, ...] = ()
+    """Like `assumptions`, at the end of `after`."""
+    setup: Program = Program()  # noqa: RUF009
+    """Makes the entry state from arbitrary inputs, as when hardware preloads registers."""
+    rules: frozenset[str] = frozenset()
+    """Rules that the front ends leaned on."""

@@ -1,0 +1,215 @@
+"""Hash-consed graphs of primitive operations: the base of both routines and terms."""
+
+from collections.abc import Container, Iterable, Sequence
+from functools import reduce
+from operator import attrgetter
+
+from smtsem.core.locations import Location
+from smtsem.core.ops import Op, constant, index_width, ones
+from smtsem.emulator.arrays import Array, integers
+from smtsem.emulator.kernels import kernel
+
+_NEVER_FOLDED = frozenset(["unspecified", "initial"])
+_UNIFORM_RESULT = frozenset(["ballot", "store"])
+_VARYING_RESULT = frozenset(["table", "lanebit", "unspecified"])
+
+
+class Node:
+    """Compared by identity. An operand always has a lower index than its user."""
+
+    __slots__ = ("args", "fixed", "index", "name", "op", "value", "varying", "width")
+
+    def __init__(self, op: Op, args: tuple["Node", ...], index: int) -> None:
+        self.op = op
+        self.args = args
+        self.index = index
+        self.name = name = op.name
+        self.width = op.width
+        self.value: int | None = op.params[0] if name == "const" else None
+        self.fixed = name == "const" or name == "table"
+        self.varying = False
+        if name == "input":
+            self.varying = op.params[0].varying
+        elif name == "gather":
+            self.varying = args[1].varying
+        elif name in _VARYING_RESULT:
+            self.varying = True
+        elif name not in _UNIFORM_RESULT:
+            for arg in args:
+                if arg.varying:
+                    self.varying = True
+                    break
+
+    @property
+    def location(self) -> Location:
+        """Of an input."""
+        location: Location = self.op.params[0]
+        return location
+
+    @property
+    def array(self) -> Array:
+        """Of a constant or a table."""
+        return kernel(self.op)()
+
+    def __repr__(self) -> str:
+        operands = " ".join(f"%{arg.index}" for arg in self.args)
+        return f"%{self.index} = {self.name}.{self.width}{list(self.op.params[:4])} {operands}"
+
+
+def cone(roots: Iterable[Node], leaves: Container[Node] = ()) -> list[Node]:
+    """All that `roots` depend on, down to and with `leaves`, operands first."""
+    seen = set(roots)
+    pending = list(seen)
+    while pending:
+        node = pending.pop()
+        if node not in leaves:
+            for arg in node.args:
+                if arg not in seen:
+                    seen.add(arg)
+                    pending.append(arg)
+    return sorted(seen, key=attrgetter("index"))
+
+
+class Graph:
+    """Builds each node once and folds constants. Subclasses add their own `simplify`."""
+
+    def __init__(self, wave: int) -> None:
+        self.wave = wave
+        self.size = 0
+        self._results: dict[tuple[Op, tuple[Node, ...]], Node] = {}
+        self.false = self.const(0, 1)
+        self.true = self.const(1, 1)
+        self.lane = self.table(range(wave), 32)
+
+    def simplify(self, op: Op, args: tuple[Node, ...]) -> Node | None:
+        """A node to use in place of a new one."""
+        return None
+
+    def apply(self, op: Op, args: tuple[Node, ...]) -> Node:
+        node = self._results.get((op, args))
+        if node is None:
+            if args:
+                for arg in args:
+                    if not arg.fixed:
+                        node = self.simplify(op, args)
+                        break
+                else:
+                    node = self._fold(op, args)
+            if node is None:
+                node = Node(op, args, self.size)
+                self.size += 1
+            self._results[op, args] = node
+        return node
+
+    def _fold(self, op: Op, args: tuple[Node, ...]) -> Node | None:
+        if op.name in _NEVER_FOLDED or not op.width or not args[0].width:
+            return self.simplify(op, args)
+        return self.from_array(kernel(op)(*[arg.array for arg in args]), op.width)
+
+    def const(self, value: int, width: int) -> Node:
+        return self.apply(constant(value, width), ())
+
+    def table(self, values: Iterable[int], width: int) -> Node:
+        """A constant for each lane."""
+        row = tuple(values)
+        if row.count(row[0]) == len(row):
+            return self.const(row[0], width)
+        return self.apply(Op("table", width, row), ())
+
+    def from_array(self, values: Array, width: int) -> Node:
+        return self.table(integers(values), width)
+
+    def input(self, location: Location) -> Node:
+        return self.apply(Op("input", location.width, (location,)), ())
+
+    def make(self, name: str, *args: Node) -> Node:
+        """An operation without parameters whose result is as wide as its last operand."""
+        return self.apply(Op(name, args[-1].width), args)
+
+    def compare(self, name: str, a: Node, b: Node) -> Node:
+        return self.apply(Op(name, 1, (a.width,)), (a, b))
+
+    def eq(self, a: Node, b: Node) -> Node:
+        return self.compare("eq", a, b)
+
+    def relation(self, symbol: str, a: Node, b: Node, signed: bool = False) -> Node:
+        """One of == != < <= > >=."""
+        if symbol in (">", "<="):
+            a, b = b, a
+        name = "eq" if symbol in ("==", "!=") else "slt" if signed else "ult"
+        result = self.compare(name, a, b)
+        return self.not_(result) if symbol in ("!=", "<=", ">=") else result
+
+    def is_zero(self, value: Node) -> Node:
+        return self.eq(value, self.const(0, value.width))
+
+    def not_(self, value: Node) -> Node:
+        return self.make("not", value)
+
+    def and_(self, *conditions: Node) -> Node:
+        return reduce(lambda a, b: self.make("and", a, b), conditions or [self.true])
+
+    def or_(self, *conditions: Node) -> Node:
+        return reduce(lambda a, b: self.make("or", a, b), conditions or [self.false])
+
+    def select(self, condition: Node, if_true: Node, if_false: Node) -> Node:
+        return self.make("select", condition, if_true, if_false)
+
+    def pick(self, index: Node, options: Sequence[Node]) -> Node:
+        """`options[index]`, where there is an option for each value of the index."""
+        for bit in range(index.width):
+            test = self.extract(index, bit, 1)
+            options = [
+                self.select(test, options[i + 1], options[i]) for i in range(0, len(options), 2)
+            ]
+        return options[0]
+
+    def extract(self, value: Node, low: int, width: int) -> Node:
+        if width == value.width:
+            return value
+        return self.apply(Op("extract", width, (low, value.width)), (value,))
+
+    def concat(self, *parts: Node) -> Node:
+        """The highest part comes first."""
+        if len(parts) == 1:
+            return parts[0]
+        widths = tuple([part.width for part in parts])
+        return self.apply(Op("concat", sum(widths), widths), parts)
+
+    def insert(self, whole: Node, low: int, field: Node) -> Node:
+        high = low + field.width
+        above = [self.extract(whole, high, whole.width - high)] if high < whole.width else []
+        return self.concat(*above, field, *([self.extract(whole, 0, low)] if low else []))
+
+    def resize(self, value: Node, width: int, signed: bool = False) -> Node:
+        if width <= value.width:
+            return self.extract(value, 0, width)
+        return self.apply(Op("sext" if signed else "zext", width, (value.width,)), (value,))
+
+    def gather(self, value: Node, lane: Node) -> Node:
+        """`value` as it is in lane `lane` modulo the wave size."""
+        if not value.varying:
+            return value
+        index = self.resize(lane, index_width(self.wave))
+        return self.apply(Op("gather", value.width, (self.wave,)), (value, index))
+
+    def ballot(self, condition: Node) -> Node:
+        return self.apply(Op("ballot", self.wave), (condition,))
+
+    def lanebit(self, mask: Node) -> Node:
+        return self.apply(Op("lanebit", 1, (mask.width, self.wave)), (mask,))
+
+    def in_all_lanes(self, condition: Node) -> Node:
+        if not condition.varying:
+            return condition
+        return self.eq(self.ballot(condition), self.const(ones(self.wave), self.wave))
+
+    def in_any_lane(self, condition: Node) -> Node:
+        return self.not_(self.is_zero(self.ballot(condition))) if condition.varying else condition
+
+    def across_lanes(self, name: str, value: Node) -> Node:
+        """All lanes combined by an associative and commutative operation."""
+        for bit in range(index_width(self.wave)):
+            partner = self.make("xor", self.lane, self.const(1 << bit, 32))
+            value = self.make(name, value, self.gather(value, partner))
+        return self.gather(value, self.const(0, 32))

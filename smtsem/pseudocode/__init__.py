@@ -1,0 +1,1 @@
+"""The pseudocode language: parsing it, and lowering it to routines."""

@@ -1,0 +1,136 @@
+"""The definitions in `specs/`: indexed by a scan of their headers, and parsed on first use."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+import smtsem.specs
+from smtsem.core.errors import InputError, Position, Source
+from smtsem.core.targets import target_set
+from smtsem.pseudocode.syntax import Syntax, parse
+
+SPECS = Path(smtsem.specs.__file__).parent
+_BLOCK = re.compile(
+    r"^(?P<each>(?:each .*\n(?: .*\n)*)*)(?P<kind>instruction|function|rule) "
+    r"(?P<header>(?:.*,\n)*.*)\n(?P<body>(?:(?: .*)?\n)*)end$",
+    re.MULTILINE,
+)
+_EACH = re.compile(r"each (.*?) in (.*(?:\n .*)*)")
+
+
+class Parameter(NamedTuple):
+    name: str
+    type: str = ""
+    traits: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """One block of a spec file, with one choice for the names of its `each` lines."""
+
+    kind: str
+    template: Source
+    """The body, before `each` names are replaced."""
+    header_template: str
+    choices: tuple[tuple[str, str], ...] = ()
+
+    def _filled(self, text: str) -> str:
+        for name, value in self.choices:
+            text = text.replace(name, value)
+        return text
+
+    @cached_property
+    def header(self) -> str:
+        return self._filled(self.header_template)
+
+    @cached_property
+    def source(self) -> Source:
+        return Source(self._filled(self.template.text), self.template.start)
+
+    @cached_property
+    def names(self) -> list[tuple[str, str]]:
+        """Each name, with the targets on which it stands for this definition."""
+        names = []
+        for item in self.header.partition("(")[0].partition(" as ")[0].split(","):
+            name, _, targets = item.strip().partition(" on ")
+            names.append((name, targets or ".."))
+        return names
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        listed = self.header.partition("(")[2].partition(")")[0]
+        items = [item.replace(":", " ").split() for item in listed.split(",")]
+        return tuple(Parameter(w[0], "".join(w[1:2]), tuple(w[2:])) for w in items if w)
+
+    @cached_property
+    def traits(self) -> tuple[str, ...]:
+        """The words after `as`. An instruction's first is its encoding; a rule's is its kind."""
+        return tuple(self.header.partition(" as ")[2].replace(",", " ").split())
+
+    @cached_property
+    def body(self) -> Syntax:
+        return parse(self.source)
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.header}\n{self.source.text}end"
+
+
+def read_definitions(text: str, file: str) -> Iterator[Definition]:
+    line, scanned = 1, 0
+    for block in _BLOCK.finditer(text):
+        _check_gap(text[scanned : block.start()], Position(file, line))
+        line += text.count("\n", scanned, block.start("body"))
+        body = Source(block["body"], Position(file, line))
+        line, scanned = line + block["body"].count("\n"), block.end()
+        axes = [_axis(*each) for each in _EACH.findall(block["each"])]
+        for rows in product(*axes):
+            yield Definition(block["kind"], body, block["header"], sum(rows, ()))
+    _check_gap(text[scanned:], Position(file, line))
+
+
+def _axis(names: str, rows: str) -> list[tuple[tuple[str, str], ...]]:
+    """The choices of `each T in u32 i32` or of `each NAME, OP in (lt, <) (gt, >)`."""
+    holes = [f"${{{name.strip()}}}" for name in names.split(",")]
+    items = re.findall(r"\(((?:[^()]|\([^()]*\))*)\)", rows) if len(holes) > 1 else rows.split()
+    return [tuple(zip(holes, map(str.strip, item.split(",")), strict=True)) for item in items]
+
+
+def _check_gap(text: str, start: Position) -> None:
+    """Only comments may stand between blocks, so a malformed block is never passed over."""
+    if stray := re.search(r"^(?!\s*//|\s*$).+", text, re.MULTILINE):
+        position = start._replace(line=start.line + text.count("\n", 0, stray.start()))
+        raise InputError("expected a block with an indented body, closed by `end`", position)
+
+
+class Library:
+    def __init__(self, folder: Path) -> None:
+        self._index: dict[tuple[str, str], list[tuple[str, Definition]]] = {}
+        for path in sorted(folder.rglob("*.isa")):
+            file = f"specs/{path.relative_to(folder).as_posix()}"
+            for definition in read_definitions(path.read_text(encoding="utf-8"), file):
+                for name, targets in definition.names:
+                    entries = self._index.setdefault((definition.kind, name), [])
+                    entries.append((targets, definition))
+
+    def find(self, kind: str, name: str, target: str) -> Definition | None:
+        """The instruction, function or rule of that name on a target."""
+        found = [d for on, d in self._index.get((kind, name), ()) if target in target_set(on)]
+        if len(found) > 1:
+            raise InputError(f"{name} is defined twice for {target}", found[1].template.start)
+        return found[0] if found else None
+
+    def names(self, kind: str) -> list[str]:
+        return [name for its_kind, name in self._index if its_kind == kind]
+
+    def versions(self, kind: str, name: str) -> list[Definition]:
+        """Its definitions on all targets."""
+        return [definition for _, definition in self._index.get((kind, name), ())]
+
+
+@cache
+def library() -> Library:
+    return Library(SPECS)
