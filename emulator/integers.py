@@ -24,7 +24,8 @@ def _as_signed(values: Array, width: int) -> Array:
     if _is_native(width):
         return values.view(f"i{width // 8}")
     sign = 1 << width - 1
-    return (convert(values, max(width, 2)).astype(object if width > 64 else np.int64) ^ sign) - sign
+    held: Array = convert(values, max(width, 2)).astype(object if width > 64 else np.int64)
+    return np.asarray((held ^ sign) - sign)
 
 
 def _from_signed(values: Array, width: int) -> Array:
@@ -89,7 +90,7 @@ def _high_product(op: Op) -> Kernel:
 
 
 def _popcount(op: Op) -> Kernel:
-    count = np.frompyfunc(int.bit_count, 1, 1) if op.width > 64 else np.bitwise_count
+    count: Kernel = np.frompyfunc(int.bit_count, 1, 1) if op.width > 64 else np.bitwise_count
     return lambda value: convert(count(value), op.width)
 
 
@@ -133,7 +134,7 @@ def _select(condition: Array, if_true: Array, if_false: Array) -> Array:
 
 def _extract(op: Op) -> Kernel:
     low, source = op.params
-    needs_mask = low + op.width < source and not _is_native(op.width) or source > 64
+    needs_mask = (low + op.width < source and not _is_native(op.width)) or source > 64
 
     def extract(value: Array) -> Array:
         value = value >> low if low else value

@@ -12,9 +12,9 @@ def _gather(values: Array, index: Array) -> Array:
     if values.shape[1] == 1:
         return values
     if len(index) == 1:
-        return values.take(index[0], axis=1)
+        return np.asarray(values.take(index[0], axis=1))
     if len(values) == 1:
-        return values[0].take(index)
+        return np.asarray(values[0].take(index))
     return values[np.arange(len(values))[:, None], index]
 
 

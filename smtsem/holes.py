@@ -78,7 +78,9 @@ def variable(name: str, low: int, high: int) -> tuple[Location, Hole]:
     location = Location(f"each.{name}", (high - low).bit_length())
 
     def emit(graph: Graph) -> Node:
-        return graph.make("add", graph.resize(graph.input(location), WIDTH), graph.const(low, WIDTH))
+        return graph.make(
+            "add", graph.resize(graph.input(location), WIDTH), graph.const(low, WIDTH)
+        )
 
     return location, _checked(Hole(low, high, frozenset([name]), emit))
 
@@ -107,7 +109,7 @@ def calculate(symbol: str, a: Integer, b: Integer) -> Integer:
 
 
 def _fits(low: int, high: int) -> bool:
-    return -(1 << WIDTH - 1) <= low and high < 1 << WIDTH - 1
+    return low >= -(1 << WIDTH - 1) and high < 1 << WIDTH - 1
 
 
 def _checked(hole: Hole) -> Hole:

@@ -64,7 +64,9 @@ class Assignments(Expressions, ABC):
             if lane is None:
                 self.write_uniform(registers, value)
             for i, register in enumerate(registers if lane else []):
-                self.write_lane(register, lane or recorder.lane, recorder.extract(value, 32 * i, 32))
+                self.write_lane(
+                    register, lane or recorder.lane, recorder.extract(value, 32 * i, 32)
+                )
         elif target.kind == "view":
             self._store_view(target, value)
         elif array := self.array(target.parts[0]):

@@ -96,7 +96,9 @@ class _ConditionLowering(Lowering):
         first, last = (static(self.evaluate(end), "a register number") for end in ends)
         return self.read(f"{bank.text}[{first}:{last}]")
 
-    def register_operand(self, syntax: Syntax, width: int) -> tuple[list[Location], Node | None] | None:
+    def register_operand(
+        self, syntax: Syntax, width: int
+    ) -> tuple[list[Location], Node | None] | None:
         operand = super().register_operand(syntax, width)
         if operand and self._on_entry:
             raise InputError("inside old(), write v3 or s3 for a register")

@@ -175,7 +175,9 @@ class Lowering(Assignments):
         taken, self.frame.variables = self.frame.variables, before
         second = self.under(recorder.not_(condition), lambda: self._arms(parts[2:]) and self.path)
         if first:
-            self.frame.variables = self._joined(condition, taken, self.frame.variables) if second else taken
+            self.frame.variables = (
+                self._joined(condition, taken, self.frame.variables) if second else taken
+            )
         if sum(map(len, self._exits.values())) > exits:
             self.path = recorder.or_(*[path for path in (first, second) if isinstance(path, Node)])
         return bool(first or second)

@@ -83,7 +83,9 @@ class Places:
 
     def numbered(self, bank: str, number: Operand, width: int) -> list[Location]:
         """The registers from `SGPR[number]` or `VGPR[...][number]` that hold `width` bits."""
-        first = self.integers.typed(known(number) if isinstance(number, Hole) else number).node.value
+        first = self.integers.typed(
+            known(number) if isinstance(number, Hole) else number
+        ).node.value
         if first is None:
             if self.lane_loop:
                 raise MustUnroll
@@ -112,7 +114,9 @@ class Places:
         elif lane is not recorder.lane and (lane.varying or self.path.varying or value.varying):
             raise Unsupported("a lane's write to another lane")
         else:
-            wrapped = recorder.and_(recorder.resize(lane, 32), recorder.const(recorder.wave - 1, 32))
+            wrapped = recorder.and_(
+                recorder.resize(lane, 32), recorder.const(recorder.wave - 1, 32)
+            )
             hit = recorder.and_(self.path, recorder.eq(wrapped, recorder.lane))
             new = recorder.select(hit, value, old)
         if isinstance(storage, LaneArray):
