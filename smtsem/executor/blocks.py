@@ -42,8 +42,8 @@ class Schedule:
     A loop's blocks rank before all that follows it, so its trips end before anything else runs.
     """
 
-    def __init__(self, program: Program) -> None:
-        self.blocks = basic_blocks(program)
+    def __init__(self, code: Program | dict[int, Block]) -> None:
+        self.blocks = basic_blocks(code) if isinstance(code, Program) else code
         self.loops: dict[int, set[int]] = {}
         """The blocks of each loop, by its header."""
         order = self._reverse_postorder()

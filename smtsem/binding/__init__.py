@@ -1,0 +1,1 @@
+"""Holds portable code (LLVM IR or PTX) against assembly, or against other portable code."""

@@ -1,0 +1,70 @@
+"""A piece of portable code, as the IR and PTX front ends hand it over.
+
+Its program runs in the lanes of EXEC and leaves EXEC as it found it. It reads its parameters'
+locations, the stand-ins below and memory. It writes its results' locations (only active lanes
+count), memory, UNDEFINED, and locations of its own, whose names start with `%` or `.`.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from smtsem.core.errors import Position
+from smtsem.core.locations import Location
+from smtsem.core.program import Program
+
+AXES = "xyz"
+WORKITEM_ID = tuple(Location(f".workitem_id.{axis}", 32, varying=True) for axis in AXES)
+WORKGROUP_ID = tuple(Location(f".workgroup_id.{axis}") for axis in AXES)
+WORKGROUP_SIZE = tuple(Location(f".workgroup_size.{axis}") for axis in AXES)
+WORKGROUP_COUNT = tuple(Location(f".workgroup_count.{axis}") for axis in AXES)
+KERNARG_POINTER = Location(".kernarg_segment_ptr", 64)
+DISPATCH_POINTER = Location(".dispatch_ptr", 64)
+IMPLICITARG_POINTER = Location(".implicitarg_ptr", 64)
+
+LARGEST_WORKGROUP = 1024
+
+
+def poison_flag(element: Location) -> Location:
+    """Whether an element of a parameter or a result is poison. It is false unless written."""
+    return Location(f".is_poison.{element.name}", 1, element.varying)
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A parameter or a result."""
+
+    name: str
+    """What `bind` calls it: the name in the code, without `%`."""
+    elements: tuple[Location, ...]
+    """One for a scalar; a vector's lowest comes first. Those of a kernel are uniform."""
+    extension: Literal["zero", "sign"] | None = None
+    """What a calling convention puts in the rest of the register."""
+    in_sgprs: bool = False
+    is_float: bool = False
+    may_be_poison: bool = False
+    """Of a parameter: the caller may pass poison."""
+    alignment: int | None = None
+    """Of a kernel's parameter, in bytes; by default its size, rounded up to a power of two."""
+
+    @property
+    def width(self) -> int:
+        return sum(element.width for element in self.elements)
+
+
+@dataclass(frozen=True)
+class Function:
+    """A `fragment` has no signature: its parameters are the names that it reads before writing
+    them, its results are the names that it writes, and one name may be both."""
+
+    name: str
+    position: Position
+    kind: Literal["fragment", "function", "kernel"]
+    parameters: tuple[Variable, ...]
+    results: tuple[Variable, ...]
+    program: Program
+    convention: str = "ccc"
+    """Of a function, by LLVM's name."""
+    workgroup_size: tuple[int, int, int] | None = None
+    """The size that a kernel requires."""
+    largest_workgroup: int = LARGEST_WORKGROUP
+    rules: frozenset[str] = frozenset()
