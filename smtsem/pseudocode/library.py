@@ -15,7 +15,7 @@ from smtsem.pseudocode.syntax import Syntax, parse
 
 SPECS = Path(smtsem.specs.__file__).parent
 _BLOCK = re.compile(
-    r"^(?P<each>(?:each .*\n(?: .*\n)*)*)(?P<kind>instruction|function|rule) "
+    r"^(?P<each>(?:each .*\n(?: .*\n)*)*)(?P<kind>instruction|function|rule|ptx) "
     r"(?P<header>(?:.*,\n)*.*)\n(?P<body>(?:(?: .*)?\n)*)end$",
     re.MULTILINE,
 )
