@@ -6,6 +6,9 @@ from smtsem.core.locations import Location
 from smtsem.core.ops import Op, constant
 from smtsem.emulator.arrays import Array
 from smtsem.emulator.kernels import kernel
+from smtsem.emulator.memory import Memory, batch
+
+_EMPTY_SPACE = batch([Memory()])
 
 
 class Emulator:
@@ -23,7 +26,9 @@ class Emulator:
 
     def input(self, location: Location) -> Array:
         given = self.inputs.get(location)
-        return kernel(constant(0, location.width))() if given is None else given
+        if given is not None:
+            return given
+        return kernel(constant(0, location.width))() if location.width else _EMPTY_SPACE
 
     def choose(self, choice: Location, likely: Array) -> Array:
         return self.inputs.get(choice, likely)

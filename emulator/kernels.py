@@ -3,10 +3,10 @@
 from functools import lru_cache
 
 from smtsem.core.ops import Op
-from smtsem.emulator import integers, lanes
+from smtsem.emulator import integers, lanes, memory_kernels
 from smtsem.emulator.arrays import Kernel
 
-KERNELS = integers.KERNELS | lanes.KERNELS
+KERNELS = integers.KERNELS | lanes.KERNELS | memory_kernels.KERNELS
 
 
 @lru_cache(maxsize=1 << 14)

@@ -125,8 +125,8 @@ def _operands(node: Node, guard: Node | None) -> list[tuple[Node, Node | None]]:
     guards = [guard] * len(args)
     if node.name == "gather":
         guards[0] = None
-    elif node.name == "store":
-        guards[:-1] = [_implied_mask(args[-1])] * (len(args) - 1)
+    elif node.name in ("store", "in_turn"):
+        guards = [*[_implied_mask(args[-1])] * (len(args) - 1), None]
     elif guard is None and (node.name == "select" or (node.name == "and" and node.width == 1)):
         guards[1] = _implied_mask(args[0])
     return [

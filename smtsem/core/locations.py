@@ -22,7 +22,9 @@ SCC = Location("scc", 1)
 M0 = Location("m0")
 EXEC_LO, EXEC_HI = Location("exec_lo"), Location("exec_hi")
 VCC_LO, VCC_HI = Location("vcc_lo"), Location("vcc_hi")
-SPACES = {name: Location(name, MEMORY_WIDTH) for name in ("memory", "lds", "private")}
+OFFSET_WIDTHS = {"memory": 64, "lds": 32, "private": 32}
+"""The width at which each space's addresses wrap."""
+SPACES = {name: Location(name, MEMORY_WIDTH) for name in OFFSET_WIDTHS}
 
 ACTIVE = Location(".active", 1, varying=True)
 """This lane's bit of EXEC. It can only be read; the executor keeps it in step with EXEC."""

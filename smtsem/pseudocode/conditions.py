@@ -60,6 +60,9 @@ class _ConditionLowering(Lowering):
             return Value(self.recorder.is_zero(self.value(name[:-1]).node))
         return self.constants.get(name)
 
+    def space(self, location: Location) -> Node:
+        return self._held([location], self._on_entry)
+
     def _held(self, locations: Sequence[Location], on_entry: bool) -> Node:
         if on_entry:
             stand_ins = [each._replace(name=f"old.{each.name}") for each in locations]

@@ -81,6 +81,9 @@ class Places:
     def registers(self, name: str) -> tuple[Location, ...] | None:
         return find_registers(name.lower(), self.machine.wave) if name in _REGISTERS else None
 
+    def space(self, location: Location) -> Node:
+        return self.recorder.read(location)
+
     def numbered(self, bank: str, number: Operand, width: int) -> list[Location]:
         """The registers from `SGPR[number]` or `VGPR[...][number]` that hold `width` bits."""
         first = self.integers.typed(

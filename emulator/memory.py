@@ -1,0 +1,161 @@
+"""One wave's address space as a concrete value. A batch is an object array of shape (waves, 1)."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from smtsem.emulator.arrays import Array
+
+_CORNER_WORDS = np.array(
+    [
+        0,
+        0,
+        0,
+        0,
+        1,
+        2,
+        4,
+        0x80,
+        0xFF,
+        0x8000,
+        0xFFFF,
+        0x3F800000,
+        2**31 - 1,
+        2**31,
+        *[2**32 - 1] * 2,
+    ],
+    np.uint64,
+)
+
+
+class Run(NamedTuple):
+    """Bytes at distinct addresses, in ascending order. It is never empty."""
+
+    addresses: Array
+    data: Array
+
+    @staticmethod
+    def of(addresses: Array, data: Array) -> "Run":
+        """Of several bytes for one address, the last is kept."""
+        order = addresses.argsort(kind="stable")
+        ascending = addresses[order]
+        last = np.ones(len(order), bool)
+        last[:-1] = ascending[1:] != ascending[:-1]
+        return Run(ascending[last], data[order[last]])
+
+    @staticmethod
+    def merged(runs: Iterable["Run"]) -> "Run":
+        return Run.of(*map(np.concatenate, zip(*runs, strict=True)))
+
+
+@dataclass(frozen=True, eq=False)
+class Memory:
+    """Immutable. A byte that nothing set is zero, or pseudo-random if there is a `seed`."""
+
+    given: Run | None = None
+    seed: int = 0
+    written: tuple[Run, ...] = ()
+    """Oldest first. Each is over twice as long as the next, so versions share most of them."""
+    log: list[Array] | None = None
+    """Collects the addresses whose content on entry was looked at."""
+
+    @staticmethod
+    def from_chunks(chunks: Mapping[int, bytes], seed: int = 0) -> "Memory":
+        """With each string of bytes at its address. Later ones cover earlier ones."""
+        runs = [
+            Run(_span(start, len(data)), np.frombuffer(data, np.uint8))
+            for start, data in chunks.items()
+            if data
+        ]
+        return Memory(Run.merged(runs) if runs else None, seed)
+
+    def chunks(self) -> dict[int, bytes]:
+        """All that was given or written, as the longest strings of adjacent bytes."""
+        runs = [*([self.given] if self.given else []), *self.written]
+        if not runs:
+            return {}
+        addresses, data = Run.merged(runs)
+        starts = np.flatnonzero(np.diff(addresses) != 1) + 1
+        pieces = zip(np.split(addresses, starts), np.split(data, starts), strict=True)
+        return {int(where[0]): piece.tobytes() for where, piece in pieces}
+
+    def read(self, address: int, size: int) -> bytes:
+        return self.bytes_at(_span(address, size)).tobytes()
+
+    def bytes_at(self, addresses: Array) -> Array:
+        data = background(np.uint64(self.seed), addresses)
+        self.overlay(addresses, data)
+        return data
+
+    def overlay(self, addresses: Array, data: Array) -> None:
+        """Replace the background bytes in `data` by those that were given or written."""
+        if self.given:
+            _overlay(self.given, addresses, data)
+        covered = [_overlay(run, addresses, data) for run in self.written]
+        if self.log is not None:
+            self.log.append(addresses[~np.logical_or.reduce(covered)] if covered else addresses)
+
+    def stored(self, addresses: Array, data: Array) -> "Memory":
+        """After writing the bytes in order."""
+        if not len(addresses):
+            return self
+        runs = [*self.written, Run.of(addresses, data)]
+        while len(runs) > 1 and len(runs[-2].data) <= 2 * len(runs[-1].data):
+            runs[-2:] = [Run.merged(runs[-2:])]
+        return Memory(self.given, self.seed, tuple(runs), self.log)
+
+    def differences(self, other: "Memory") -> Array:
+        """The addresses at which two memories with one background differ."""
+        runs = [run for each in (self, other) for run in (each.given, *each.written) if run]
+        if self is other or not runs:
+            return np.empty(0, np.uint64)
+        addresses = np.concatenate([run.addresses for run in runs])
+        mine, theirs = (replace(each, log=None).bytes_at(addresses) for each in (self, other))
+        differing = np.unique(addresses[mine != theirs])
+        for each in (self, other):
+            if each.log is not None:
+                each.bytes_at(differing)
+        return differing
+
+    def watched(self) -> "Memory":
+        """A copy to run from, which notes the bytes that loads and comparisons depend on."""
+        return replace(self, log=[])
+
+    def bytes_read(self) -> "Memory":
+        """Of a watched memory: only the bytes noted so far, with zero everywhere else."""
+        if not self.log or not (addresses := np.unique(np.concatenate(self.log))).size:
+            return Memory()
+        return Memory(Run(addresses, replace(self, log=None).bytes_at(addresses)))
+
+
+def batch(memories: Iterable[Memory]) -> Array:
+    """The emulator's value for an address space: one memory for each wave, or one for all."""
+    return np.array([[memory] for memory in memories], object)
+
+
+def random_memories(generator: np.random.Generator, waves: int) -> Array:
+    return batch(Memory(seed=seed) for seed in generator.integers(1, 2**63, waves).tolist())
+
+
+def background(seeds: Array | np.uint64, addresses: Array) -> Array:
+    """The bytes that nothing set. With an odd seed, half of the words are corner cases."""
+    if not seeds.any():
+        return np.zeros(np.broadcast_shapes(seeds.shape, addresses.shape), np.uint8)
+    mixed = ((addresses >> 2) + seeds) * 0x9E3779B97F4A7C15
+    mixed = (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93
+    mixed ^= mixed >> 32
+    words = np.where(mixed >> 63 & seeds, _CORNER_WORDS[mixed >> 59 & 15], mixed)
+    return np.asarray(words >> (addresses & 3) * 8).astype(np.uint8)
+
+
+def _span(start: int, size: int) -> Array:
+    return np.arange(size, dtype=np.uint64) + np.uint64(start)
+
+
+def _overlay(run: Run, addresses: Array, data: Array) -> Array:
+    places = run.addresses.searchsorted(addresses)
+    hit: Array = run.addresses.take(places, mode="clip") == addresses
+    np.copyto(data, run.data.take(places, mode="clip"), where=hit)
+    return hit
