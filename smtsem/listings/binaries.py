@@ -1,0 +1,205 @@
+"""Code objects, raw words and macros, read through LLVM's assembler and disassembler."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from smtsem.core.errors import InputError, Position, Source
+from smtsem.core.targets import generation, target_named
+from smtsem.core.tools import TRIPLE, require_tool, run_tool
+from smtsem.listings import descriptor
+from smtsem.listings.module import Line, Module, NeedsAssembler
+from smtsem.listings.text import DUMP_RELOCATION, DUMP_SECTION, dump_span
+
+_ASSEMBLER_SECONDS = 20.0
+_LARGEST_OBJECT = 64 << 20
+_PROCESSOR_FLAG = "EF_AMDGPU_MACH_AMDGCN_"
+_EXECUTABLE = 4
+_WORD = re.compile(r"0[xX][0-9a-fA-F]{1,8}|[0-9a-fA-F]{8}")
+_SOURCE_LINE = re.compile(r"; .*<stdin>:(\d+)")
+_COMPLAINT = re.compile(r"^(.*?):(\d+):(\d+): (error|note): (.*)$", re.MULTILINE)
+# llvm-mc numbers the lines for us only if the text has no line table of its own; and
+# llvm-objdump's headings are no assembly.
+_LEFT_OUT = re.compile(
+    r"^[ \t]*\.(?:file|loc)\b.*|^Disassembly of section .*|^.*:\s+file format elf64-amdgpu.*", re.M
+)
+_DUMP_HEADING = re.compile(r'^(?:[0-9a-fA-F]+ )?<([^"\n]+)>:', re.MULTILINE)
+_WAVE_DIRECTIVE = re.compile(r"^[ \t]*\.amdhsa_wavefront_size32[ \t]+([01])\b", re.MULTILINE)
+
+Locate = Callable[[int, int, int], Position]
+"""From a line of the disassembly, an address and a line of the assembler's input."""
+
+
+def read_object(binary: bytes, start: Position, wave: int | None, function: str | None) -> Module:
+    """Lines are counted as in the output of `llvm-objdump -drz`."""
+    if binary.startswith((b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")):
+        raise InputError("this is a bundle: unpack it with clang-offload-bundler", start)
+    if not binary.startswith(b"\x7fELF"):
+        raise InputError("this is not a code object: it has no ELF header", start)
+    with _scratch_file() as path:
+        path.write_bytes(binary)
+        reader = _ObjectReader(path, start, "a code object")
+        return reader.read(wave, function, lambda line, _, __: Position(start.file, line))
+
+
+def read_words(source: Source, target: str, wave: int | None) -> Module:
+    words, places = [], []
+    for number, line in enumerate(source.text.split("\n"), 1):
+        for match in re.finditer(r"[^\s,]+", re.split(r";|//|#", line)[0]):
+            places.append(source.position(number, match.start() + 1))
+            if not _WORD.fullmatch(match[0]):
+                message = f"{match[0]!r} is not a 32-bit word such as 0x7e000301 or 7E000301"
+                raise InputError(message, places[-1])
+            words.append(f".long {int(match[0], 16)}\n")
+    why = NeedsAssembler("a side of raw words", source.start)
+    with _assembled(Source("".join(words), source.start), target, wave, why) as reader:
+        return reader.read(wave, None, lambda _, address, __: places[address // 4])
+
+
+def read_assembled(
+    source: Source, target: str, wave: int | None, function: str | None, why: NeedsAssembler
+) -> Module:
+    """What comes of a macro stands at the line that invokes it."""
+    text = _DUMP_HEADING.sub(r'"\1":', _LEFT_OUT.sub("", source.text))
+    if wave is None and (stated := _WAVE_DIRECTIVE.search(text)):
+        wave = 32 if stated[1] == "1" else 64
+    with _assembled(Source(text, source.start), target, wave, why) as reader:
+        return reader.read(wave, function, lambda _, __, line: source.position(line), "-l")
+
+
+@contextmanager
+def _scratch_file() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="smtsem-") as folder:
+        yield Path(folder) / "code.o"
+
+
+def _wave_flags(target: str, wave: int | None) -> list[str]:
+    return [f"--mattr=+wavefrontsize{wave}"] if wave and generation(target) >= 10 else []
+
+
+@contextmanager
+def _assembled(
+    source: Source, target: str, wave: int | None, why: NeedsAssembler
+) -> Iterator["_ObjectReader"]:
+    assembler = require_tool("llvm-mc", why.what, why.position)
+    features = re.search(r'\.amdgcn_target\s+"[^":]*((?::\w+[-+])*)"', source.text)
+    named = features[1].split(":")[1:] if features else []
+    with _scratch_file() as path:
+        arguments: list[str | Path] = [
+            *(f"--triple={TRIPLE}", f"--mcpu={target}", "--filetype=obj", "-o", path),
+            *("-g", "--save-temp-labels", "-I", Path(source.start.file).absolute().parent),
+            *_wave_flags(target_named(target), wave),
+            *(f"--mattr={feature[-1]}{feature[:-1]}" for feature in named),
+        ]
+        done = run_tool(assembler, arguments, source.text + "\n", _ASSEMBLER_SECONDS)
+        if done.returncode != 0:
+            raise _assembler_error(done.stderr, source)
+        yield _ObjectReader(path, source.start, why.what)
+
+
+def _assembler_error(output: str, source: Source) -> InputError:
+    complaints = _COMPLAINT.findall(output)
+    first = next((i for i, complaint in enumerate(complaints) if complaint[3] == "error"), None)
+    if first is None:
+        return InputError(f"llvm-mc failed: {output.strip()[:200]}", source.start)
+    # An error inside a macro or an included file is followed by notes that lead to its use.
+    uses = (c for c in complaints[first:] if c[0] == "<stdin>")
+    _, line, column, _, _ = next(uses, ("", 1, 1, "", ""))
+    return InputError(complaints[first][4], source.position(int(line), int(column)))
+
+
+class _ObjectReader:
+    def __init__(self, path: Path, start: Position, purpose: str) -> None:
+        self.path = path
+        self.purpose = purpose
+        self.module = Module(start, assembled=True)
+        if path.stat().st_size > _LARGEST_OBJECT:
+            raise InputError(f"the code object is larger than {_LARGEST_OBJECT >> 20} MiB", start)
+        options = ["--elf-output-style=JSON", "--file-header", "--sections", "--symbols"]
+        (elf,) = json.loads(self._run("llvm-readobj", *options, "--dyn-symbols"))
+        self.sections = [each["Section"] for each in elf["Sections"]]
+        self.symbols = [each["Symbol"] for each in elf["Symbols"] or elf["DynamicSymbols"]]
+        flags = [flag["Name"] for flag in elf["ElfHeader"]["Flags"]["Flags"]]
+        processors = [flag for flag in flags if flag.startswith(_PROCESSOR_FLAG)]
+        if not processors:
+            raise InputError("this object holds no AMD GPU code", start)
+        self.module.target = processors[0].removeprefix(_PROCESSOR_FLAG).lower()
+        self.target = target_named(self.module.target, start)
+
+    def read(self, wave: int | None, function: str | None, locate: Locate, *flags: str) -> Module:
+        kernels = self._kernels()
+        self.module.kernels |= kernels
+        # Masks are printed for one wave size, which only the descriptors can tell.
+        if fields := kernels.get(function or "") or next(iter(kernels.values()), None):
+            stated = descriptor.describe(fields, self.target).wave
+            wave = stated if function in kernels else wave or stated
+        dump = self._run("llvm-objdump", "-drz", *flags, *_wave_flags(self.target, wave))
+        code = [s for s in self.sections if s["Flags"]["Value"] & _EXECUTABLE and s["Size"]]
+        for section, lines in zip(code, _sections_of(dump, locate), strict=True):
+            self._add_section(section, lines)
+        if not code:
+            self.module.close_section()
+        return self.module
+
+    def _run(self, tool: str, *options: str) -> str:
+        start = self.module.start
+        done = run_tool(require_tool(tool, self.purpose, start), [*options, self.path])
+        if done.returncode != 0 or "warning: '" + str(self.path) in done.stderr:
+            reason = done.stderr.strip().split("\n")[0].rpartition("': ")[2]
+            raise InputError(f"{tool} cannot read this code object: {reason}", start)
+        return done.stdout
+
+    def _kernels(self) -> dict[str, dict[str, int]]:
+        binary, kernels = self.path.read_bytes(), {}
+        for symbol in self.symbols:
+            name, index = symbol["Name"]["Name"], symbol["Section"]["Value"]
+            if name.endswith(".kd") and 0 < index < len(self.sections):
+                section = self.sections[index]
+                offset = section["Offset"] + symbol["Value"] - section["Address"]
+                data = binary[offset : offset + descriptor.SIZE]
+                kernels[name.removesuffix(".kd")] = descriptor.unpack(data)
+        return kernels
+
+    def _add_section(self, section: dict[str, Any], lines: list[Line]) -> None:
+        module = self.module
+        first = len(module.lines)
+        indices = {line.span.start: first + i for i, line in enumerate(lines) if line.span}
+        indices[section["Address"] + section["Size"]] = first + len(lines)
+        module.lines += lines
+        module.close_section()
+        for symbol in self.symbols:
+            name, address, kind = symbol["Name"]["Name"], symbol["Value"], symbol["Type"]["Name"]
+            if symbol["Section"]["Value"] != section["Index"] or address not in indices:
+                continue
+            if kind in ("Function", "None") and name:
+                module.labels[name] = indices[address]
+            if kind == "Function" or name in module.kernels:
+                module.functions.add(name)
+                if symbol["Size"] and address + symbol["Size"] in indices:
+                    module.ends[name] = indices[address + symbol["Size"]]
+
+
+def _sections_of(dump: str, locate: Locate) -> list[list[Line]]:
+    sections: list[list[Line]] = []
+    source_line = 1
+    for number, row in enumerate(dump.split("\n"), 1):
+        if DUMP_SECTION.fullmatch(row):
+            sections.append([])
+        elif match := _SOURCE_LINE.fullmatch(row):
+            source_line = int(match[1])
+        elif match := DUMP_RELOCATION.fullmatch(row.strip()):
+            sections[-1][-1] = sections[-1][-1]._replace(relocation=match[1])
+        elif row.startswith("\t") and (span := dump_span(row)) is not None:
+            text = row.partition("//")[0].strip()
+            position = locate(number, span.start, source_line)
+            # The disassembler marks an operand that it cannot decode with a comment.
+            if text.startswith((".", "<")) or "/*" in text:
+                words = row.partition("//")[2].split()[1:2]
+                sections[-1].append(Line("data", f".long 0x{''.join(words)}", position, span))
+            else:
+                sections[-1].append(Line("instruction", text, position, span))
+    return sections

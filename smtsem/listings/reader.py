@@ -1,0 +1,130 @@
+"""Chooses how a side is read, and which of its code is meant."""
+
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+from smtsem.core.errors import InputError, Position
+from smtsem.core.proof import Side
+from smtsem.core.targets import target_named
+from smtsem.listings.descriptor import Descriptor, describe
+from smtsem.listings.listing import Listing
+from smtsem.listings.module import Module, NeedsAssembler
+
+T = TypeVar("T")
+
+_MORE_THAN_INSTRUCTIONS = re.compile(r"\n[ \t]*[.#]|[:=][ \t\r]*(?:\n|;|//)|/\*|@")
+_CONTROL = ("branch", "s_setpc", "s_endpgm", "=", "file format")
+_NAMES_SHOWN = 8
+
+
+def read_listing(side: Side, target: str | None = None, wave: int | None = None) -> Listing:
+    """The code that a side stands for. `target` and `wave` are the proof's, if it gives them."""
+    if _is_plain(side):
+        return Listing(side.source)
+    return _read(side, target, wave, exact=True, use=_Chooser.chosen)
+
+
+def read_functions(side: Side, target: str | None = None, wave: int | None = None) -> list[Listing]:
+    """Every function, unless the side picks one. Addresses left to the linker are read as 0."""
+    return _read(side, target, wave, exact=False, use=_Chooser.every)
+
+
+def function_names(side: Side, target: str | None = None, wave: int | None = None) -> list[str]:
+    return _read(side, target, wave, exact=False, use=_Chooser.names)
+
+
+def _is_plain(side: Side) -> bool:
+    if side.language != "asm" or side.function or side.labels:
+        return False
+    text = f"\n{side.source.text.lower()}\n"
+    return not (any(word in text for word in _CONTROL) or _MORE_THAN_INSTRUCTIONS.search(text))
+
+
+def _read(
+    side: Side, target: str | None, wave: int | None, exact: bool, use: Callable[["_Chooser"], T]
+) -> T:
+    from smtsem.listings.text import declared_target, read_text
+
+    target, start = side.target or target, side.source.start
+    if side.language == "asm":
+        try:
+            return use(_Chooser(read_text(side.source), side, target, exact))
+        except NeedsAssembler as need:
+            why = need
+    from smtsem.listings import binaries
+
+    if side.language == "object":
+        module = binaries.read_object(side.binary, start, wave, side.function)
+    elif side.language == "words":
+        module = binaries.read_words(side.source, _required(target, start), wave)
+    else:
+        processor = _required(declared_target(side.source.text) or target, why.position)
+        module = binaries.read_assembled(side.source, processor, wave, side.function, why)
+    try:
+        return use(_Chooser(module, side, target, exact))
+    except NeedsAssembler as need:
+        raise InputError(f"{need.what} cannot be resolved", need.position) from None
+
+
+def _required(target: str | None, position: Position) -> str:
+    if target is None:
+        raise InputError("the target is not given", position)
+    target_named(target, position)
+    return target.lower()
+
+
+class _Chooser:
+    def __init__(self, module: Module, side: Side, target: str | None, exact: bool) -> None:
+        from smtsem.listings.selection import Selector
+
+        start = module.start
+        stated = module.target
+        if stated and target and target_named(stated, start) != target_named(target, start):
+            raise InputError(f"this code is for {stated}, but the target is {target}", start)
+        self.module = module
+        self.side = side
+        self.target = stated or target
+        self.selector = Selector(module, exact)
+
+    def names(self) -> list[str]:
+        return [name for name in self.selector.functions() if name]
+
+    def every(self) -> list[Listing]:
+        if self.side.function or self.side.labels:
+            return [self.chosen()]
+        return [self._listing(name, span) for name, span in self.selector.functions().items()]
+
+    def chosen(self) -> Listing:
+        side, selector = self.side, self.selector
+        if side.labels:
+            span = selector.between(*side.labels)
+            return self._listing(selector.enclosing(span.start), span, from_entry=False)
+        if side.function:
+            start = selector.label(side.function, "function")
+            return self._listing(side.function, selector.extent(start, side.function))
+        functions = selector.functions()
+        names = [name for name in functions if name in self.module.functions] or list(functions)
+        if len(names) > 1 and names[0]:
+            shown = ", ".join(names[:_NAMES_SHOWN]) + (", ..." if names[_NAMES_SHOWN:] else "")
+            message = f"the file has {len(names)} functions: pick one with `function` ({shown})"
+            raise InputError(message, self.module.start)
+        if "" in functions and names[0]:
+            message = f"there is code before {names[0]}: pick the function with `function`"
+            raise InputError(message, self.module.lines[functions[""].start].position)
+        return (
+            self._listing(names[0], functions[names[0]]) if names else self._listing("", range(0))
+        )
+
+    def _listing(self, name: str, span: range, from_entry: bool = True) -> Listing:
+        cut = self.selector.cut(span)
+        descriptor = self._descriptor(name)
+        return Listing(cut.source, name, self.module.target, descriptor, from_entry, cut.returns)
+
+    def _descriptor(self, name: str) -> Descriptor | None:
+        fields = self.module.kernels.get(name)
+        if isinstance(fields, NeedsAssembler):
+            raise fields
+        if fields is None:
+            return None
+        return describe(fields, target_named(_required(self.target, self.module.start)))
