@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from smtsem.core.errors import InputError, Unsupported
 from smtsem.core.targets import target_set
-from smtsem.pseudocode import floats, memory
+from smtsem.pseudocode import float_builtins, memory
 from smtsem.pseudocode.library import library
 from smtsem.pseudocode.storage import MustUnroll
 from smtsem.pseudocode.values import WIDTH_LIMIT, Operand, Type, Value, is_float, static
@@ -147,7 +147,7 @@ BUILTINS: dict[str, Builtin] = {
     "unspecified": _unspecified,
     "unsupported": _refuse(Unsupported),
     "illegal": _refuse(InputError),
-    **floats.BUILTINS,
+    **float_builtins.BUILTINS,
     **memory.BUILTINS,
 }
 

@@ -1,0 +1,1 @@
+"""The float operations of `smtsem.core.floats`, on arrays of bit patterns."""
