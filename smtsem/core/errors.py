@@ -20,9 +20,14 @@ class Source:
 
     text: str
     start: Position = Position("<text>")  # noqa: RUF009
+    line_starts: tuple[Position, ...] = ()
+    """Where each line starts, if escapes in a string made its lines differ from the file's."""
 
     def position(self, line: int, column: int = 1) -> Position:
         """The place in the file of a line and column of the text, both counted from 1."""
+        if 0 < line <= len(self.line_starts):
+            first = self.line_starts[line - 1]
+            return first._replace(column=first.column + column - 1)
         indent = self.start.column - 1 if line == 1 else 0
         return Position(self.start.file, self.start.line + line - 1, column + indent)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from smtsem.core.errors import Position
+from smtsem.core.errors import InputError, Position, SmtsemError, Unsupported
 
 Verdict = Literal["proved", "refuted", "unknown", "unsupported", "error", "passed", "failed"]
 StateJson: TypeAlias = dict[str, Any]
@@ -51,7 +51,18 @@ class Result:
     rules: tuple[str, ...] = ()
     counterexample: Counterexample | None = None
     seconds: float = 0.0
+    cached: bool = False
 
     @property
     def ok(self) -> bool:
         return self.verdict == self.expect
+
+
+def stopped(name: str, file: str, error: SmtsemError, expect: str = "proved") -> Result:
+    """The result of a proof that `error` cut short."""
+    verdict: Verdict = "unknown"
+    if isinstance(error, InputError):
+        verdict = "error"
+    elif isinstance(error, Unsupported):
+        verdict = "unsupported"
+    return Result(name, file, verdict, expect, reason=str(error), position=error.position)
