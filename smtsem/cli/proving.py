@@ -1,0 +1,89 @@
+"""What the commands that prove share: their flags, and the way from proofs to an exit status."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from smtsem.cli import INTERRUPTED
+from smtsem.cli.options import add_solver_arguments, positive_integer, settings_from
+from smtsem.cli.output import Output, add_output_arguments
+from smtsem.core.errors import InputError
+from smtsem.core.proof import Proof
+from smtsem.core.results import Result
+from smtsem.proof_files.reader import UNROLL_LIMIT
+from smtsem.reports.progress import Progress
+from smtsem.runner.pool import DEFAULT_MEMORY, Pool
+from smtsem.runner.selection import select
+from smtsem.runner.session import Session
+
+
+def add_proving_arguments(parser: argparse.ArgumentParser) -> None:
+    """All that `open_session` and `prove_and_report` read."""
+    group = parser.add_argument_group("proving")
+    group.add_argument("-k", metavar="TEXT", help="only proofs whose name contains TEXT")
+    group.add_argument("--shard", type=_shard, metavar="I/N", help="only part I, from 1 to N")
+    add_solver_arguments(group)
+    group.add_argument(
+        "--unroll", type=_trips, metavar="N", help="the loop bound of proofs that set none"
+    )
+    group.add_argument(
+        "-j", "--jobs", type=positive_integer, metavar="N", help="workers (default: all cores)"
+    )
+    group.add_argument(
+        "--memory",
+        type=positive_integer,
+        default=DEFAULT_MEMORY,
+        metavar="MIB",
+        help="the cap for one worker (default: %(default)s)",
+    )
+    group.add_argument("--no-cache", action="store_true", help="neither use nor keep results")
+    group.add_argument("--cache-dir", type=Path, metavar="DIR", help="where results are kept")
+    group.add_argument("--scheduler", metavar="ADDRESS", help="prove on this Dask cluster")
+    add_output_arguments(parser)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
+        raise argparse.ArgumentTypeError(f"expected I/N with I from 1 to N, not {text!r}")
+    return int(index), int(count)
+
+
+def _trips(text: str) -> int:
+    trips = positive_integer(text)
+    if trips > UNROLL_LIMIT:
+        raise argparse.ArgumentTypeError(f"the limit is {UNROLL_LIMIT}")
+    return trips
+
+
+def open_session(args: argparse.Namespace) -> Session:
+    if args.scheduler and args.emit_smt2:
+        raise InputError("--emit-smt2 cannot be used with --scheduler: workers share no files")
+    return Session(
+        settings_from(args),
+        Pool(args.jobs, args.memory, fork=True),
+        cache=not args.no_cache and (args.cache_dir or True),
+        scheduler=args.scheduler,
+    )
+
+
+def prove_and_report(
+    items: Sequence[Proof | Result], args: argparse.Namespace, session: Session
+) -> int:
+    """Selects, proves and reports. An item that is already a Result is only reported."""
+    output = Output(args)
+    chosen = [
+        replace(item, unroll=item.unroll or args.unroll) if isinstance(item, Proof) else item
+        for item in select(items, args.k, args.shard)
+    ]
+    progress = Progress(sys.stderr, len(chosen))
+    results = []
+    for result in session.results(chosen, progress.update):
+        progress.clear()
+        output.show(result)
+        results.append(result)
+    progress.clear()
+    status = output.finish(results, [item if isinstance(item, Proof) else None for item in chosen])
+    return INTERRUPTED if session.interrupted else status

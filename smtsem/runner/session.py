@@ -1,0 +1,157 @@
+"""From files to results: the cache, the workers and Ctrl-C, behind one object."""
+
+import signal
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Protocol, Self
+
+from smtsem.core.errors import InputError, Position, Undecided
+from smtsem.core.proof import Proof
+from smtsem.core.results import Result
+from smtsem.core.settings import Settings
+from smtsem.proof_files.finding import find_files, read_file, unreadable
+from smtsem.runner.cache import Cache, default_folder
+from smtsem.runner.pool import Pool, Update
+from smtsem.runner.worker import Call, Failure
+
+_SECONDS_TO_READ_IR = 60.0
+
+OnProgress = Callable[[int, Sequence[str]], None]
+"""Is told how many proofs are done, and the names of those that are running."""
+
+
+class Workers(Protocol):
+    def run(self, calls: Sequence[Call]) -> Generator[Update, None, None]: ...
+
+    def close(self) -> None: ...
+
+
+class Session:
+    """`cache` is a folder, True for the default one, or False. Closing it closes `pool`."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        pool: Pool,
+        cache: bool | Path = True,
+        scheduler: str | None = None,
+    ) -> None:
+        self.settings = settings
+        self.interrupted = False
+        """Whether Ctrl-C cut the last run short."""
+        self.pool = pool
+        self._provers: Workers = self.pool
+        if scheduler:
+            from smtsem.runner.cluster import Cluster
+
+            self._provers = Cluster(scheduler, pool.memory)
+        elif (settings.solver == "bitwuzla" or settings.cross_check) and not find_spec("bitwuzla"):
+            raise InputError("Bitwuzla is not installed: pip install 'smtsem[bitwuzla]'")
+        self._cache = None
+        if cache and settings.emit_smt2 is None:
+            self._cache = Cache(default_folder() if cache is True else cache, settings)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.pool.close()
+        self._provers.close()
+
+    def load(self, paths: Iterable[Path], opt: str | None = None) -> list[Proof | Result]:
+        """The proofs in files and folders. IR is read in workers, because LLVM can abort."""
+        files = find_files(paths)
+        timeout = max(self.settings.timeout, _SECONDS_TO_READ_IR)
+        calls = [Call(read_file, (file, opt), timeout) for file in files if file.is_llvm]
+        from_ir = iter(self.pool.map(calls))
+        items: list[Proof | Result] = []
+        for file in files:
+            found = next(from_ir) if file.is_llvm else read_file(file)
+            if isinstance(found, Failure):
+                found = [unreadable(file, Undecided(found.reason, Position(str(file.path))))]
+            items += found
+        return items
+
+    def results(
+        self, items: Sequence[Proof | Result], on_progress: OnProgress | None = None
+    ) -> Iterator[Result]:
+        """One for each item, in order. After Ctrl-C, those not yet decided are `unknown`."""
+        known: dict[int, Result] = {}
+        open_: list[tuple[int, Proof]] = []
+        for place, item in enumerate(items):
+            if isinstance(item, Result):
+                known[place] = item
+            elif self._cache and (kept := self._cache.get(item)):
+                known[place] = kept
+            else:
+                open_.append((place, item))
+        calls = [Call(_check, (proof, self.settings), self.settings.timeout) for _, proof in open_]
+        given = 0
+        with self._noting_interrupts(), closing(self._provers.run(calls)) as updates:
+            for update in updates:
+                for index, value in update.finished.items():
+                    place, proof = open_[index]
+                    known[place] = self._accept(proof, value)
+                while given in known:
+                    yield known[given]
+                    given += 1
+                if self.interrupted:
+                    break
+                if on_progress:
+                    on_progress(len(known), [open_[index][1].name for index in update.running])
+        for place, proof in open_:
+            if place not in known:
+                known[place] = self._accept(proof, Failure("interrupted"))
+        yield from (known[place] for place in range(given, len(items)))
+
+    def _accept(self, proof: Proof, value: Result | Failure) -> Result:
+        if isinstance(value, Failure):
+            return Result(
+                proof.name,
+                proof.position.file,
+                "unknown",
+                proof.expect,
+                reason=value.reason,
+                position=proof.position,
+                seconds=value.seconds,
+            )
+        if self._cache:
+            self._cache.put(proof, value)
+        return value
+
+    @contextmanager
+    def _noting_interrupts(self) -> Iterator[None]:
+        """Turns the first KeyboardInterrupt into a flag, so that no result is lost half way."""
+        self.interrupted = False
+
+        def note(*_: object) -> None:
+            if self.interrupted:
+                raise KeyboardInterrupt
+            self.interrupted = True
+
+        in_main_thread = threading.current_thread() is threading.main_thread()
+        numbers = [
+            number
+            for number in (signal.SIGINT, signal.SIGTERM)
+            if in_main_thread and signal.getsignal(number) is signal.default_int_handler
+        ]
+        for number in numbers:
+            signal.signal(number, note)
+        try:
+            yield
+        finally:
+            for number in numbers:
+                signal.signal(number, signal.default_int_handler)
+
+
+def _check(proof: Proof, settings: Settings) -> Result:
+    """Imports the prover only in the worker, so that a cached run never loads it."""
+    from smtsem.claims.check import check
+
+    return check(proof, settings)
