@@ -1,0 +1,1 @@
+"""Reads LLVM's AMDGPU assembly syntax, and binds each instruction to its definition."""

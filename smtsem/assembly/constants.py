@@ -1,0 +1,109 @@
+"""What a number in the text puts on the bus: an inline constant, or a 32-bit literal."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+from smtsem import holes
+from smtsem.core.errors import InputError
+from smtsem.core.ops import ones, signed
+from smtsem.holes import Integer
+
+_INLINE_FLOATS = (0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0)
+_INVERSE_TWO_PI = {"f16": 0x3118, "bf16": 0x3E22, "f32": 0x3E22F983, "f64": 0x3FC45F306DC9C882}
+_EXPONENT_AND_FRACTION = {"f16": (5, 10), "bf16": (8, 7), "f32": (8, 23), "f64": (11, 52)}
+
+
+class ConstantType(NamedTuple):
+    width: int
+    """The bits that an integer in the text may have."""
+    format: str
+    """The format that a float in the text takes."""
+
+
+# An integer operand takes a float constant as an f32, even where it reads only 16 bits of it.
+CONSTANT_TYPES = {
+    "b16": ConstantType(16, "f32"),
+    "f16": ConstantType(16, "f16"),
+    "bf16": ConstantType(16, "bf16"),
+    "b32": ConstantType(32, "f32"),
+    "pk_f16": ConstantType(32, "f16"),
+    "pk_bf16": ConstantType(32, "bf16"),
+    "b64": ConstantType(64, "f64"),
+    "f64": ConstantType(64, "f64"),
+}
+
+
+class Constant(NamedTuple):
+    bits: Integer
+    """In two's complement, so it may be negative."""
+    is_literal: bool
+
+
+def encode_constant(
+    number: Integer | float, type_: str, forced: bool = False, is_signed: bool = False
+) -> Constant:
+    """`type_` is a key of CONSTANT_TYPES, and `forced` says that `lit(...)` was written."""
+    width, format_ = CONSTANT_TYPES[type_]
+    if width == 64:
+        return _wide(number, type_, forced, is_signed)
+    if isinstance(number, float):
+        number = float_bits(number, format_)
+    elif not holes.within(number, -(1 << width - 1), ones(width)):
+        raise InputError(f"{_shown(number)} does not fit in {width} bits")
+    elif type_ != "b16" and not forced and holes.within(number, ones(width) - 15, ones(width)):
+        number = holes.calculate("-", number, 1 << width)
+    return Constant(number, forced or not _is_inline(number, format_))
+
+
+def _wide(number: Integer | float, type_: str, forced: bool, is_signed: bool) -> Constant:
+    is_float = isinstance(number, float)
+    bits = signed(float_bits(number, "f64"), 64) if isinstance(number, float) else number
+    if not forced and _is_inline(bits, "f64"):
+        return Constant(bits, False)
+    if is_float and type_ != "f64":
+        raise InputError("a 64-bit integer operand takes no float literal")
+    if is_float:
+        return Constant(holes.known(bits) & ~ones(32), True)
+    if not holes.within(bits, -(1 << 31), ones(32)):
+        raise InputError(f"{_shown(bits)} does not fit in a literal, which has 32 bits")
+    low = holes.calculate("&", bits, ones(32))
+    extended = holes.calculate("-", holes.calculate("^", low, 1 << 31), 1 << 31)
+    if type_ == "f64":
+        return Constant(holes.calculate("<<", extended, 32), True)
+    return Constant(extended if is_signed else low, True)
+
+
+def _is_inline(bits: Integer, format_: str) -> bool:
+    if isinstance(bits, int):
+        return -16 <= bits <= 64 or bits in _inline_patterns(format_)
+    return holes.within(bits, -16, 64) or any(
+        holes.within(bits, pattern, pattern) for pattern in _inline_patterns(format_)
+    )
+
+
+@cache
+def _inline_patterns(format_: str) -> frozenset[int]:
+    width = 1 + sum(_EXPONENT_AND_FRACTION[format_])
+    patterns = [_INVERSE_TWO_PI[format_], *(float_bits(x, format_) for x in _INLINE_FLOATS)]
+    return frozenset([*patterns, *(signed(each, width) for each in patterns if width >= 32)])
+
+
+def float_bits(number: float, format_: str) -> int:
+    """Rounded to nearest even. As in LLVM, precision may be lost but range may not."""
+    exponent_bits, fraction_bits = _EXPONENT_AND_FRACTION[format_]
+    sign = int(math.copysign(1, number) < 0) << exponent_bits + fraction_bits
+    infinity = ones(exponent_bits) << fraction_bits
+    if number == 0 or math.isinf(number):
+        return sign | (infinity if number else 0)
+    lowest = 2 - (1 << exponent_bits - 1)
+    exponent = max(math.frexp(number)[1] - 1, lowest)
+    scaled = math.ldexp(abs(number), fraction_bits - exponent)
+    magnitude = (exponent - lowest << fraction_bits) + round(scaled)
+    if magnitude >= infinity or (magnitude >> fraction_bits == 0 and scaled != round(scaled)):
+        raise InputError(f"{number} is out of the range of {format_}")
+    return sign | magnitude
+
+
+def _shown(number: Integer) -> str:
+    return hex(holes.bounds(number)[0])

@@ -1,0 +1,154 @@
+"""Splits an instruction into its shape, which decides the Routine, and that Routine's operands."""
+
+from functools import cache
+from typing import NamedTuple
+
+from smtsem import holes
+from smtsem.assembly.instruction import VALU_ENCODINGS, Instruction, Operand, type_width
+from smtsem.assembly.modifiers import DPP_CONTROLS
+from smtsem.core import program
+from smtsem.core.locations import Location
+from smtsem.core.ops import constant
+from smtsem.core.targets import Machine
+from smtsem.holes import Integer
+from smtsem.pseudocode.library import Definition, Parameter
+from smtsem.pseudocode.lowering import Lowering
+
+# The modifiers that a Routine may take as inputs. The rest are part of its shape.
+_VARIABLE_CONTROLS = DPP_CONTROLS.keys() - {"row_bcast"}
+_MASKS = ("row_mask", "bank_mask")
+_STATIC = frozenset([
+    "clamp", "omod", "op_sel", "op_sel_hi", "neg_lo", "neg_hi", "fi", "bound_ctrl", "row_bcast",
+    "dst_sel", "dst_unused", "src0_sel", "src1_sel",
+])  # fmt: skip
+
+
+class Port(NamedTuple):
+    """All that lifting needs to know of an operand."""
+
+    parameter: Parameter
+    is_written: bool
+    words: tuple[Location, ...]
+    """The stand-ins of its registers, low first. None, if it is a destination that is dropped."""
+    marks: tuple[str, ...] = ()
+    """`neg`, `abs`, `sext`; `half` for `v0.l` or `v0.h`; `narrow` for 32 bits on a bus of 64."""
+    number: int | None = None
+    """The register's number or the field's value, if the body needs it while it is lowered."""
+    same_as: str = ""
+    """An earlier destination that is the same register."""
+
+
+class Shape(NamedTuple):
+    definition: Definition
+    encoding: str
+    extension: str
+    ports: tuple[Port, ...]
+    modifiers: tuple[tuple[str, int | Location], ...]
+    overlaps: bool = False
+    """Whether something writes a register that hardware may still have to read."""
+
+
+Bindings = dict[Location, program.Operand]
+
+
+def shapes_of(instruction: Instruction, machine: Machine) -> tuple[tuple[Shape, ...], Bindings]:
+    """One shape, or two for a VOPD pair, and what their stand-ins stand for."""
+    bound: Bindings = {}
+    first = _shape(instruction, "", machine, bound)
+    if machine.wave == 64 and machine.generation >= 10 and _rereads_mask(instruction):
+        first = first._replace(overlaps=True)
+    if instruction.partner is None:
+        return (first,), bound
+    second = _shape(instruction.partner, "Y.", machine, bound)
+    written = instruction.destinations[0].registers
+    overlaps = any(source.registers == written for source in instruction.partner.sources)
+    return (first, second._replace(overlaps=overlaps)), bound
+
+
+def _rereads_mask(instruction: Instruction) -> bool:
+    """Whether the pass over lanes 0 to 31 writes an SGPR that the pass over the rest reads."""
+    masks = [each for each in instruction.destinations if each.parameter.type == "mask"]
+    data = [each for each in instruction.sources if each.parameter.type != "mask"]
+    return any(low in each.registers for m in masks for low in m.registers[:1] for each in data)
+
+
+def _shape(instruction: Instruction, prefix: str, machine: Machine, bound: Bindings) -> Shape:
+    definition = instruction.definition
+    if "wait" in definition.traits:
+        return Shape(definition, instruction.encoding, "", (), ())
+    ports: list[Port] = []
+    first_writer: dict[tuple[Location, ...], str] = {}
+    for operand in instruction.operands:
+        if operand.parameter.type == "label":
+            continue
+        port = _port(operand, instruction.encoding in VALU_ENCODINGS, prefix, machine, bound)
+        if port.is_written and port.words:
+            name = first_writer.setdefault(operand.registers, port.parameter.name)
+            if name != port.parameter.name:
+                port = port._replace(same_as=name)
+        ports.append(port)
+    modifiers: list[tuple[str, int | Location]] = []
+    for name, value in instruction.modifiers.items():
+        if name in _STATIC or (name in _MASKS and isinstance(value, int)):
+            modifiers.append((name, holes.known(value)))
+        elif name in _VARIABLE_CONTROLS or name in _MASKS:
+            stand_in = Location(name.upper())
+            bound[stand_in] = _word(value, 0)
+            modifiers.append((name, stand_in))
+    return Shape(
+        definition, instruction.encoding, instruction.extension, tuple(ports), tuple(modifiers)
+    )
+
+
+def _port(operand: Operand, is_valu: bool, prefix: str, machine: Machine, bound: Bindings) -> Port:
+    parameter, register, marks = operand.parameter, operand.register, operand.marks
+    is_written = operand.is_written
+    if "number" in parameter.traits:
+        return Port(parameter, False, (), number=register.number if register else 0)
+    if "static" in parameter.traits:
+        return Port(parameter, False, (), number=holes.known(operand.value or 0))
+    if marks:
+        marks = tuple([mark for mark in marks if mark != "lit"])
+    if register and register.locations:
+        locations, varying = register.locations, register.is_vector
+        if register.half and type_width(parameter.type, machine.wave) > 16:
+            marks += ("half",)
+    elif is_written:
+        return Port(parameter, True, ())
+    else:
+        locations, varying = (), False
+        if parameter.type in ("pk_f32", "pk_b32"):
+            marks += ("narrow",)
+    # Where a VGPR could stand, an SGPR or a constant shares its Routine.
+    if is_valu and not is_written and not parameter.traits and parameter.type != "mask":
+        varying = True
+    words = _stand_ins(prefix + parameter.name, parameter.type, varying, machine.wave)
+    if is_written:
+        words = words[: len(locations)]
+    for index, word in enumerate(words):
+        if index < len(locations):
+            bound[word] = locations[index]
+        elif register and index == 0 and register.name.startswith("src_"):
+            bound[word] = _status_bit(register.name, machine)
+        else:
+            bound[word] = _word(operand.value or 0, index)
+    return Port(parameter, is_written, words, marks)
+
+
+@cache
+def _stand_ins(name: str, type_: str, varying: bool, wave: int) -> tuple[Location, ...]:
+    count = (type_width(type_, wave) + 31) // 32
+    return tuple(Location(f"{name}.{index}", 32, varying) for index in range(count))
+
+
+def _word(value: Integer, index: int) -> program.Operand:
+    part = holes.calculate(">>", value, 32 * index) if index else value
+    return constant(part, 32) if isinstance(part, int) else part.operand(32)
+
+
+@cache
+def _status_bit(name: str, machine: Machine) -> program.Routine:
+    """Reads `src_scc`, `src_vccz` or `src_execz`."""
+    lowering = Lowering(machine, per_lane=False)
+    lowering.recorder.write(Location(".status"), lowering.integers.typed(lowering.call(name)).node)
+    return lowering.recorder.finish()
