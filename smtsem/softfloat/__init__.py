@@ -1,0 +1,8 @@
+"""The float primitives as circuits of integer operations, which any bit-vector solver can read.
+
+The emulator computes the same results in another way, so that each checks the other.
+"""
+
+from smtsem.softfloat.operations import EXPANDED, expand
+
+__all__ = ["EXPANDED", "expand"]
