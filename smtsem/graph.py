@@ -9,7 +9,7 @@ from smtsem.core.ops import Op, constant, index_width, ones
 from smtsem.emulator.arrays import Array, integers
 from smtsem.emulator.kernels import kernel
 
-_NEVER_FOLDED = frozenset(["unspecified", "initial"])
+_NEVER_FOLDED = frozenset(["unspecified", "initial", "fapprox"])
 _UNIFORM_RESULT = frozenset(["ballot", "store"])
 _VARYING_RESULT = frozenset(["table", "lanebit", "unspecified"])
 
@@ -96,10 +96,13 @@ class Graph:
                 else:
                     node = self._fold(op, args)
             if node is None:
-                node = Node(op, args, self.size)
-                self.size += 1
+                node = self.add_node(op, args)
             self._results[op, args] = node
         return node
+
+    def add_node(self, op: Op, args: tuple[Node, ...]) -> Node:
+        self.size += 1
+        return Node(op, args, self.size)
 
     def _fold(self, op: Op, args: tuple[Node, ...]) -> Node | None:
         if op.name in _NEVER_FOLDED or not op.width or not args[0].width:
