@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from smtsem.cli.proving import add_proving_arguments, open_session, prove_and_report
+from smtsem.proof_files.finding import find_files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,4 +19,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with open_session(args) as session:
-        return prove_and_report(session.load(args.paths, args.opt), args, session)
+        return prove_and_report(session.read(find_files(args.paths), args.opt), args, session)

@@ -23,7 +23,7 @@ class Cluster:
         except ImportError:
             raise InputError("Dask is not installed: pip install 'smtsem[dask]'") from None
         try:
-            self._client: Any = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+            self._client: Any = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
         self._memory = memory

@@ -2,7 +2,7 @@
 
 import signal
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,7 +12,7 @@ from smtsem.core.errors import InputError, Position, Undecided
 from smtsem.core.proof import Proof
 from smtsem.core.results import Result
 from smtsem.core.settings import Settings
-from smtsem.proof_files.finding import find_files, read_file, unreadable
+from smtsem.proof_files.finding import ProofFile, read_file, unreadable
 from smtsem.runner.cache import Cache, default_folder
 from smtsem.runner.pool import Pool, Update
 from smtsem.runner.worker import Call, Failure
@@ -64,9 +64,8 @@ class Session:
         self.pool.close()
         self._provers.close()
 
-    def load(self, paths: Iterable[Path], opt: str | None = None) -> list[Proof | Result]:
-        """The proofs in files and folders. IR is read in workers, because LLVM can abort."""
-        files = find_files(paths)
+    def read(self, files: Sequence[ProofFile], opt: str | None = None) -> list[Proof | Result]:
+        """IR is read in workers, because LLVM can abort."""
         timeout = max(self.settings.timeout, _SECONDS_TO_READ_IR)
         calls = [Call(read_file, (file, opt), timeout) for file in files if file.is_llvm]
         from_ir = iter(self.pool.map(calls))
@@ -77,6 +76,13 @@ class Session:
                 found = [unreadable(file, Undecided(found.reason, Position(str(file.path))))]
             items += found
         return items
+
+    def prove(self, items: Sequence[Proof | Result]) -> list[Result]:
+        """Like `results`, for callers to whom Ctrl-C is an exception."""
+        results = list(self.results(items))
+        if self.interrupted:
+            raise KeyboardInterrupt
+        return results
 
     def results(
         self, items: Sequence[Proof | Result], on_progress: OnProgress | None = None

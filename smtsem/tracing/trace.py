@@ -1,0 +1,67 @@
+"""Runs one wave on the emulator, and keeps what each step wrote."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from smtsem.core.errors import Position
+from smtsem.core.locations import UNDEFINED, Location, mask_halves
+from smtsem.core.program import Program, Step
+from smtsem.core.results import StateJson
+from smtsem.emulator.arrays import Array
+from smtsem.emulator.domain import Emulator
+from smtsem.emulator.states import state_to_json
+from smtsem.executor import Executor, State
+
+
+class TracedStep(NamedTuple):
+    position: Position
+    text: str
+    writes: StateJson
+
+
+class Run(NamedTuple):
+    state: StateJson
+    """The inputs, and all that was written."""
+    trace: list[TracedStep]
+    steps: int
+    """How many ran; the trace may have fewer."""
+    rules: tuple[str, ...]
+    undefined: bool
+    """Whether the wave met undefined behaviour."""
+
+
+def run_wave(
+    program: Program,
+    wave: int,
+    inputs: Mapping[Location, Array],
+    side: str = "after",
+    most_traced: int = 0,
+) -> Run:
+    trace: list[TracedStep] = []
+    steps = 0
+
+    def observe(step: Step, _: Array, state: State[Array]) -> None:
+        nonlocal steps
+        steps += 1
+        if steps <= most_traced and (step.text or any(shown(step.writes))):
+            trace.append(TracedStep(step.position, step.text, _json(state, step.writes)))
+
+    executor = Executor(State(Emulator(wave, inputs)), side, observer=observe)
+    final = executor.run(program)
+    state = _json(final, [*inputs, *final.values])
+    return Run(
+        state, trace, steps, tuple(sorted(executor.rules)), bool(final.read(UNDEFINED).any())
+    )
+
+
+def shown(locations: Iterable[Location]) -> list[Location]:
+    """Without the bookkeeping."""
+    return [location for location in locations if location.name[0] != "."]
+
+
+def _json(state: State[Array], locations: Iterable[Location]) -> StateJson:
+    wave, wanted = state.domain.wave, set(shown(locations))
+    for name in ("exec", "vcc"):
+        if wanted.intersection(halves := mask_halves(name, wave)):
+            wanted.update(halves)
+    return state_to_json({location: state.read(location) for location in wanted}, wave)
