@@ -63,15 +63,21 @@ def _in_order(rank: Array, *operands: Array) -> tuple[Array, list[Array]]:
 
 
 def _store(op: Op) -> Kernel:
-    space, width = op.params
+    space, size = op.params[0], op.params[1] // 8
 
-    def store(memories: Array, address: Array, value: Array, rank: Array, enabled: Array) -> Array:
+    def store(
+        memories: Array, address: Array, value: Array, dwords: Array, rank: Array, enabled: Array
+    ) -> Array:
         if not enabled.any():
             return memories
-        _, (address, value, enabled, _) = _in_order(rank, address, value, enabled, memories)
-        addresses, data = _byte_addresses(space, address, width // 8), _to_bytes(value, width // 8)
-        waves = zip(_each_wave(memories, len(data)), addresses, data, enabled, strict=True)
-        return batch(old.stored(at[on].ravel(), new[on].ravel()) for old, at, new, on in waves)
+        operands = address, value, dwords, enabled, memories
+        _, (address, value, dwords, enabled, _) = _in_order(rank, *operands)
+        addresses, data = _byte_addresses(space, address, size), _to_bytes(value, size)
+        chosen = _to_bytes(dwords, (size + 31) // 32)
+        written = np.unpackbits(chosen, axis=2, bitorder="little").view(bool).repeat(4, axis=2)
+        written = written[..., :size] & enabled[..., None]
+        waves = zip(_each_wave(memories, len(data)), addresses, data, written, strict=True)
+        return batch(old.stored(at[on], new[on]) for old, at, new, on in waves)
 
     return store
 

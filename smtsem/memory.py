@@ -3,8 +3,9 @@
 An address space is one value of width 0. Bytes are little-endian, and nothing needs alignment.
 
     load         (memory, address); params: the space
-    store        (memory, address, value, rank, enabled); params: the space, the value's width.
-                 The enabled lanes write one after the other, by rank and then by lane number.
+    store        (memory, address, value, dwords, rank, enabled); params: the space, the value's
+                 width. The enabled lanes write one after the other, by rank and then by lane
+                 number. `dwords` has a bit for each dword of the value: whether it is written.
     in_turn      (loaded, address, data, rank, enabled); params: an Update, the wave size.
                  What each lane of an atomic finds: `loaded`, updated by the lanes before it
                  that have its address. It is 0 in the lanes that are not enabled.
@@ -66,11 +67,18 @@ def load_from(graph: Graph, memory: Node, space: str, address: Node, width: int)
     return graph.apply(Op("load", width, (space,)), (memory, full_address(graph, space, address)))
 
 
-def store(recorder: Recorder, space: str, address: Node, value: Node, enabled: Node) -> None:
+def store(
+    recorder: Recorder,
+    space: str,
+    address: Node,
+    value: Node,
+    enabled: Node,
+    dwords: Node | None = None,
+) -> None:
     """Write in the lanes where `enabled` holds. Where lanes collide, any of them may win."""
     can_differ = space != "private" and (address.varying or value.varying)
     rank = _rank(recorder, enabled if can_differ else recorder.false)
-    _write(recorder, space, address, value, rank, enabled)
+    _write(recorder, space, address, value, rank, enabled, dwords)
 
 
 def atomic(
@@ -100,17 +108,32 @@ def atomic(
     return found
 
 
+def dwords_in(width: int) -> int:
+    return (width + 31) // 32
+
+
 def _rank(recorder: Recorder, matters: Node) -> Node:
+    """The accesses of one routine share theirs, as the two halves of a two-address store do."""
     by_lane_number = recorder.const(0, index_width(recorder.wave))
     if matters.value == 0:
         return by_lane_number
-    return recorder.unspecified(LANE_ORDER, by_lane_number, matters)
+    recorder.lean_on(LANE_ORDER, matters)
+    choice = Op("unspecified", by_lane_number.width, (LANE_ORDER, 0))
+    return recorder.apply(choice, (by_lane_number,))
 
 
 def _write(
-    recorder: Recorder, space: str, address: Node, value: Node, rank: Node, enabled: Node
+    recorder: Recorder,
+    space: str,
+    address: Node,
+    value: Node,
+    rank: Node,
+    enabled: Node,
+    dwords: Node | None = None,
 ) -> None:
-    if enabled.value != 0:
-        memory, place = recorder.read(SPACES[space]), full_address(recorder, space, address)
-        op = Op("store", MEMORY_WIDTH, (space, value.width))
-        recorder.write(SPACES[space], recorder.apply(op, (memory, place, value, rank, enabled)))
+    if enabled.value == 0:
+        return
+    memory, place = recorder.read(SPACES[space]), full_address(recorder, space, address)
+    dwords = dwords or recorder.const(-1, dwords_in(value.width))
+    op = Op("store", MEMORY_WIDTH, (space, value.width))
+    recorder.write(SPACES[space], recorder.apply(op, (memory, place, value, dwords, rank, enabled)))

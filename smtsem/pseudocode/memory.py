@@ -8,7 +8,7 @@ from smtsem.core.errors import InputError, suggestion
 from smtsem.core.locations import SPACES
 from smtsem.graph import Node
 from smtsem.pseudocode.storage import MustUnroll
-from smtsem.pseudocode.values import WIDTH_LIMIT, Operand, Value, static
+from smtsem.pseudocode.values import WIDTH_LIMIT, Operand, Type, Value, static
 
 if TYPE_CHECKING:
     from smtsem.pseudocode.expressions import Expressions
@@ -41,10 +41,12 @@ def _load(scope: "Expressions", space: Operand, address: Operand, width: Operand
     return Value(memory.load_from(scope.recorder, scope.space(SPACES[name]), name, place, size))
 
 
-def _store(scope: "Expressions", space: Operand, address: Operand, value: Operand) -> Operand:
+def _store(
+    scope: "Expressions", space: Operand, address: Operand, value: Operand, dwords: Operand = -1
+) -> Operand:
     place, data = (scope.integers.typed(each).node for each in (address, value))
-    _whole_bytes(data.width)
-    memory.store(scope.recorder, _space(space), place, data, _enabled(scope))
+    written = scope.integers.view(dwords, Type("u", memory.dwords_in(_whole_bytes(data.width))))
+    memory.store(scope.recorder, _space(space), place, data, _enabled(scope), written.node)
     return 0
 
 
