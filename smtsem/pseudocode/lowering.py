@@ -96,6 +96,9 @@ class Lowering(Assignments):
 
     def _run_assign(self, syntax: Syntax) -> None:
         target, source = syntax.parts
+        if source.kind == "assign":
+            self._run_assign(source)
+            source = source.parts[0]
         self.assign(target, self.evaluate(source), sized=source.kind in _SIZED)
 
     def _run_update(self, syntax: Syntax) -> None:
@@ -124,6 +127,8 @@ class Lowering(Assignments):
         name, parameters, body = syntax.parts
         if name.kind != "name":
             raise InputError("a lambda needs a plain name")
+        if body.kind == "return":
+            body = body._replace(kind="block", parts=(body,))
         self._lambdas[name.text] = ([Parameter(each.text) for each in parameters.parts], body)
 
     def _run_return(self, syntax: Syntax) -> bool:
