@@ -59,7 +59,7 @@ def _scaled(a: Ratio, count: Ratio) -> Ratio:
 _OPERATIONS: dict[str, Callable[..., Ratio]] = {
     "fadd": _sum,
     "fmul": _product,
-    "ffma": lambda a, b, c: _sum(_product(a, b), c),
+    "ffma": lambda a, b, c, count: _scaled(_sum(_product(a, b), c), count),
     "fdiv": _quotient,
     "fsqrt": _root,
     "fldexp": _scaled,

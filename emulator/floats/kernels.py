@@ -25,11 +25,13 @@ def _sum(a: Array, b: Array, format_: Format, rounding: Rounding) -> Array:
     return np.where(moves, np.nextafter(total, np.copysign(np.inf, error)), total)
 
 
-def _fused(a: Array, b: Array, c: Array, format_: Format, rounding: Rounding) -> Array:
+def _fused(
+    a: Array, b: Array, c: Array, scale: Array, format_: Format, rounding: Rounding
+) -> Array:
     product = a * b
     if format_ == F64:
         product = np.where(np.isinf(c) & np.isfinite(a) & np.isfinite(b), 0.0, product)
-    return _sum(product, c, format_, rounding)
+    return np.asarray(np.ldexp(_sum(product, c, format_, rounding), scale))
 
 
 _IN_DOUBLES: dict[str, Callable[..., Array]] = {
@@ -76,7 +78,12 @@ def _with_nans(bits: Array, values: Array, format_: Format, sources: Sequence[Ar
 
 
 def _arithmetic(op: Op) -> Kernel:
-    return _quietly(lambda *bits: _rounded(op, [decode(x, op.params[0]) for x in bits], bits))
+    scale = [np.array(sum(op.params[2:]), np.int32)] if op.name == "ffma" else []
+
+    def arithmetic(*bits: Array) -> Array:
+        return _rounded(op, [decode(each, op.params[0]) for each in bits] + scale, bits)
+
+    return _quietly(arithmetic)
 
 
 def _ldexp(op: Op) -> Kernel:
@@ -156,6 +163,8 @@ _FUNCTIONS: dict[str, Callable[[Array], Array]] = {
 
 def _approximate(op: Op) -> Kernel:
     format_, name = op.params
+    if format_ is None:
+        return lambda likely, _: likely
 
     def approximate(bits: Array) -> Array:
         values = _FUNCTIONS[name](decode(bits, format_))

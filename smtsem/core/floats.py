@@ -3,7 +3,8 @@
 The operations are IEEE 754's, with denormals. Their params start with the result's format and
 the rounding, unless noted.
 
-    fadd fmul ffma fdiv fsqrt
+    fadd fmul fdiv fsqrt
+    ffma         an optional third param scales the exact result by that power of two
     fround       to an integral value
     fldexp       (value, signed exponent of 32 bits)
     fconvert     third param: the operand's format
@@ -11,7 +12,9 @@ the rounding, unless noted.
     ftoint       params: the operand's format, and whether the result is signed.
                  It truncates and saturates, and gives 0 for a NaN
     forder       params: the format. Maps floats to signed integers of the same order, and back
-    fapprox      params: the format, and a name in APPROXIMATED. Only its error is documented
+    fapprox      A function that is not known exactly. params: the format, and a name in
+                 APPROXIMATED; or None and the name of a rule, for the operands (likely result,
+                 all that the result depends on)
 
 A NaN result is quiet. It is the operand that is a NaN; of several, the one that is greatest as
 an unsigned integer once quiet; and with none, the format's `invalid`.

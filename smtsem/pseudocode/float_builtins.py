@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, get_args
 
 from smtsem.core.errors import InputError
 from smtsem.core.floats import APPROXIMATED, FORMATS, Rounding
+from smtsem.core.ops import Op
 from smtsem.graph import Node
 from smtsem.ieee import Ieee
 from smtsem.pseudocode import floats
 from smtsem.pseudocode.floats import as_input, as_output, common, ieee
-from smtsem.pseudocode.values import RELATIONS, Operand, Type, Value, is_float, type_named
+from smtsem.pseudocode.values import RELATIONS, Operand, Type, Value, is_float, static, type_named
 
 if TYPE_CHECKING:
     from smtsem.pseudocode.expressions import Expressions
@@ -145,6 +146,32 @@ def _approximate(scope: "Expressions", function: Operand, x: Operand) -> Operand
     return Value(result, value.kind)
 
 
+def _roughly(scope: "Expressions", rule: Operand, likely: Operand, operands: Operand) -> Operand:
+    """Some fixed function of `operands`, for which the emulator gives `likely`."""
+    scope.call("lean_on", rule)
+    value, inputs = scope.integers.typed(likely), scope.integers.typed(operands)
+    op = Op("fapprox", value.width, (None, rule))
+    return Value(scope.recorder.apply(op, (value.node, inputs.node)), value.kind)
+
+
+def _scaled_fma(
+    scope: "Expressions", a: Operand, b: Operand, c: Operand, power: Operand
+) -> Operand:
+    """(a * b + c) * 2**power, rounded once. It flushes no operand."""
+    values = common(scope, a, b, c)
+    type_, scale = values[0].type, static(power, "the power")
+    format_ = floats.format_of(type_)
+    if abs(scale) > format_.bias:
+        raise InputError(f"the power is at most {format_.bias} either way")
+    params = (format_, floats.rounding(scope, type_), *([scale] if scale else []))
+    result = scope.recorder.apply(Op("ffma", type_.width, params), tuple(v.node for v in values))
+    return _flush_output(scope, Value(result, type_.kind))
+
+
+def _round_by_mode(scope: "Expressions", x: Operand) -> Operand:
+    return _integral(floats.rounding(scope, common(scope, x)[0].type))(scope, x)
+
+
 def _flush_output(scope: "Expressions", x: Operand) -> Operand:
     return as_output(scope, common(scope, x)[0], lambda: scope.recorder.true)
 
@@ -172,6 +199,9 @@ BUILTINS: dict[str, Builtin] = {
     "ordered_min": _extreme("min"),
     "ordered_max": _extreme("max"),
     "approximate": _approximate,
+    "roughly": _roughly,
+    "scaled_fma": _scaled_fma,
+    "round_by_mode": _round_by_mode,
     "flush_input": lambda scope, x: as_input(scope, *common(scope, x)),
     "flush_output": _flush_output,
     "keeps_output_denormals": _keeps_output_denormals,

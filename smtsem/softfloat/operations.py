@@ -9,10 +9,10 @@ from smtsem.graph import Graph, Node
 from smtsem.ieee import Ieee
 from smtsem.softfloat.numbers import Number, Numbers
 
-EXPANDED = frozenset(
-    ["fadd", "fmul", "ffma", "fdiv", "fsqrt", "fround", "fldexp"]
-    + ["fconvert", "ffromint", "ftoint", "forder"]
-)  # fmt: skip
+EXPANDED = frozenset([
+    "fadd", "fmul", "ffma", "fdiv", "fsqrt", "fround", "fldexp", "fconvert", "ffromint", "ftoint",
+    "forder",
+])  # fmt: skip
 
 
 def expand(graph: Graph, op: Op, args: Sequence[Node]) -> Node:
@@ -88,6 +88,7 @@ class _Circuit(Ieee):
             for each in (x, y)
         )
         total = numbers.sum(x, y, graph.compare("ult", x_key, y_key), self.rounding)
+        total = total._replace(exponent=numbers.plus(total.exponent, sum(self.op.params[2:])))
         is_huge, infinity = self.either_infinite(a, b), self.signed(x.sign, self.format.infinity)
         result = graph.select(self.is_infinite(c), c, self.packed(total))
         opposed = graph.and_(is_huge, graph.eq(c, self.negated(infinity)))

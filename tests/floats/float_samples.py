@@ -21,6 +21,8 @@ def primitives():
         for rounding in ROUNDINGS:
             for name, arity in ARITY.items():
                 yield Op(name, width, (format_, rounding)), [format_] * arity
+            for scale in (-format_.bias // 2, format_.bias // 2):
+                yield Op("ffma", width, (format_, rounding, scale)), [format_] * 3
             yield Op("fldexp", width, (format_, rounding)), [format_, 32]
             for source in (F16, BF16, F32, F64):
                 yield Op("fconvert", width, (format_, rounding, source)), [source]
