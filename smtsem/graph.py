@@ -11,7 +11,7 @@ from smtsem.emulator.kernels import kernel
 
 _NEVER_FOLDED = frozenset(["unspecified", "initial", "fapprox"])
 _UNIFORM_RESULT = frozenset(["ballot", "store"])
-_VARYING_RESULT = frozenset(["table", "lanebit", "unspecified"])
+_VARYING_RESULT = frozenset(["table", "lanebit", "unspecified", "in_turn"])
 
 
 class Node:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from smtsem.core.locations import Location
 from smtsem.core.program import Program, Step
+from smtsem.core.targets import Machine
 
 
 @dataclass(frozen=True)
@@ -28,3 +29,7 @@ class Obligation:
     """Makes the entry state from arbitrary inputs, as when hardware preloads registers."""
     rules: frozenset[str] = frozenset()
     """Rules that the front ends leaned on."""
+    machine: Machine | None = None
+    """That of `after`, if it has one."""
+    has_waits: tuple[bool, bool] = (False, False)
+    """Whether `before` and `after` hold machine code, which needs waits."""

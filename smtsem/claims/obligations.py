@@ -1,0 +1,115 @@
+"""Reads a proof's code and expressions into an Obligation."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from smtsem.claims.each import Instance, Item, instances
+from smtsem.claims.sides import MACHINE_CODE, listing_of, program_of
+from smtsem.core.errors import InputError, SmtsemError, Source
+from smtsem.core.locations import Location, display_order, locations_named, register
+from smtsem.core.obligation import Obligation
+from smtsem.core.program import Program, Step
+from smtsem.core.proof import Proof, Side
+from smtsem.core.targets import Machine, machine_for
+from smtsem.listings import Listing
+from smtsem.pseudocode.conditions import HOLDS, read_condition
+from smtsem.recorder import Recorder
+
+_RETURN_ADDRESS = {register("s", 30), register("s", 31)}
+
+
+def obligation_for(proof: Proof, each: dict[str, Item] | None = None) -> Obligation:
+    """That of one combination, such as a counterexample's."""
+    chosen = replace(proof, each={name: [item] for name, item in (each or {}).items()})
+    obligation = next(instances(chosen, obligation_of))
+    if isinstance(obligation, SmtsemError):
+        raise obligation
+    return obligation
+
+
+def obligation_of(instance: Instance) -> Obligation:
+    proof = instance.proof
+    sides = [side for side in (proof.before, proof.after) if side]
+    if any(side.language in ("llvm", "ptx") for side in sides):
+        from smtsem import binding
+
+        obligation: Obligation = binding.obligation_for(proof, instance.holes)
+    else:
+        obligation = _on_registers(instance, sides)
+    in_range = tuple(_in_range(instance, obligation.wave))
+    return replace(obligation, assumptions=obligation.assumptions + in_range)
+
+
+def _on_registers(instance: Instance, sides: list[Side]) -> Obligation:
+    proof, holes = instance.proof, instance.holes
+    if proof.bind:
+        raise InputError("bind is for a PTX or IR side", proof.position)
+    listings = [listing_of(side, proof.target, proof.wave) for side in sides]
+    machines = _machines(proof, sides, listings)
+    *earlier, after = map(program_of, sides, listings, machines, [holes] * len(sides))
+    before, machine = earlier[0] if earlier else Program(), machines[-1]
+    written = before.written() | after.written()
+    compared = _compared(proof, written, machine.wave) if earlier else set()
+    if earlier and any(listing.returns for listing in listings):
+        compared |= _RETURN_ADDRESS
+
+    def conditions(sources: Iterable[Source]) -> tuple[Step, ...]:
+        return tuple(read_condition(source, machine, holes, written) for source in sources)
+
+    return Obligation(
+        machine.wave,
+        before,
+        after,
+        tuple(sorted(compared, key=display_order)),
+        frozenset(each for each in compared if each.varying and proof.lanes == "active"),
+        conditions(proof.assume),
+        conditions(proof.ensure),
+        machine=machine,
+        has_waits=(sides[0].language in MACHINE_CODE, sides[-1].language in MACHINE_CODE),
+    )
+
+
+def _machines(proof: Proof, sides: list[Side], listings: list[Listing]) -> list[Machine]:
+    stated = [
+        s.target or proof.target or its.target for s, its in zip(sides, listings, strict=True)
+    ]
+    machines = []
+    for side, listing, target in zip(sides, listings, stated, strict=True):
+        if side.language == "pseudocode" or not (target or side.language in MACHINE_CODE):
+            target = target or next(filter(None, stated), None)
+        if target is None:
+            raise InputError("the target is not given", proof.position)
+        kernel = listing.descriptor
+        if kernel and proof.wave not in (None, kernel.wave):
+            message = f"this kernel is for wave{kernel.wave}, but wave is {proof.wave}"
+            raise InputError(message, side.source.start)
+        wave, mode = (
+            (kernel.wave, proof.mode or kernel.mode) if kernel else (proof.wave, proof.mode)
+        )
+        machines.append(machine_for(target, wave, mode, proof.errata, proof.position))
+    if machines[0].wave != machines[-1].wave:
+        sizes = " and ".join(f"{each.target} has wave{each.wave}" for each in machines)
+        raise InputError(f"by default {sizes}; set wave", proof.position)
+    return machines
+
+
+def _compared(proof: Proof, written: set[Location], wave: int) -> set[Location]:
+    """What neither side writes is equal anyway."""
+
+    def named(sources: Sequence[Source]) -> set[Location]:
+        return {each for name in sources for each in locations_named(name.text, wave, name.start)}
+
+    if proof.outputs is None:
+        return {each for each in written if each.name[0] != "."} - named(proof.scratch)
+    if not named(proof.outputs) & written:
+        raise InputError("nothing to compare: neither side writes any of outputs", proof.position)
+    return named(proof.outputs)
+
+
+def _in_range(instance: Instance, wave: int) -> Iterable[Step]:
+    for name, location in instance.inputs.items():
+        items = instance.items[name]
+        recorder = Recorder(wave)
+        last = recorder.const(int(items[-1]) - int(items[0]), location.width)
+        recorder.write(HOLDS, recorder.relation("<=", recorder.input(location), last))
+        yield recorder.finish().step(instance.proof.position, f"each.{name}")

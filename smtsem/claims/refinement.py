@@ -1,0 +1,190 @@
+"""Decides an obligation: for all inputs and all of `after`'s choices, some of `before`'s match."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from smtsem.claims import witnesses
+from smtsem.claims.runs import Run, Runs
+from smtsem.claims.witnesses import Witness, dependents
+from smtsem.core.errors import Undecided
+from smtsem.core.locations import Location
+from smtsem.core.obligation import Obligation
+from smtsem.emulator.arrays import integers
+from smtsem.graph import Node, cone
+from smtsem.prover.opaque import APPROXIMATE
+from smtsem.prover.premises import bind_inputs
+from smtsem.prover.prover import Prover
+from smtsem.prover.shrink import shrink
+from smtsem.prover.simulation import Inputs, Simulation, holds
+from smtsem.prover.solver import Solver
+from smtsem.terms import Terms
+
+_MOST_GUESSES = 40
+_JOINS_LANES = ("gather", "ballot", "store", "in_turn")
+_NOT_EXACT = "the difference rests on a function that is not modelled exactly"
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    """`before` run under one witness."""
+
+    run: Run[Node]
+    choices: dict[Location, Node]
+    goals: list[Node]
+    finished: Node
+
+
+class Refinement:
+    def __init__(
+        self, obligation: Obligation, solver: Solver, unroll: int, reassociate: bool = False
+    ) -> None:
+        self.terms = terms = Terms(obligation.wave)
+        self.solver = solver
+        self.runs = Runs(terms, obligation, unroll)
+        if bind_inputs(terms, self.runs.assumptions):
+            self.runs = Runs(terms, obligation, unroll)
+        self.prover = Prover(terms, solver, self.runs.assumptions)
+        self.rules = set(obligation.rules)
+        self._likely_in_after: dict[Location, Node] = {}
+
+    def is_vacuous(self) -> bool:
+        return self.prover.example is None
+
+    def counterexample(self) -> Inputs | None:
+        """The entry state with both sides' choices, or None if the obligation is proved."""
+        self._first = self._attempt(witnesses.matching(self.terms, self._after_choices()))
+        tried, guesses = [self._first], self._guesses()
+        goals, finished = tried[0].goals, tried[0].finished
+        for _ in range(_MOST_GUESSES):
+            found = self._falsify(goals)
+            if found is None:
+                self._require(finished, tried[0])
+                return None
+            for inputs in (self._shrunk(found, goals), found):
+                if (match := self._match(inputs)) is None:
+                    return self._completed(inputs, tried[-1])
+            assert match is not None
+            witness = next(guesses, None) or self._as_witness(match, found, goals)
+            tried.append(self._attempt(witness))
+            goals = [self._either([self.terms.and_(*each.goals) for each in tried])]
+            finished = self.terms.and_(*[each.finished for each in tried])
+        raise Undecided("no general choice of before's unspecified values was found")
+
+    def _after_choices(self) -> dict[Location, Node]:
+        def note(choice: Location, likely: Node) -> Node:
+            self._likely_in_after[choice] = likely
+            return self.terms.input(choice)
+
+        self.terms.chooser = note
+        self.after = self.runs.after()
+        return self._likely_in_after
+
+    def _attempt(self, witness: Witness) -> _Attempt:
+        choices: dict[Location, Node] = {}
+
+        def choose(choice: Location, likely: Node) -> Node:
+            return choices.setdefault(choice, witness(choice, likely))
+
+        self.terms.chooser = choose
+        before = self.runs.before()
+        self.terms.chooser = None
+        goals = [check.holds for check in self.runs.checks(before, self.after)]
+        self.rules |= before.executor.rules | self.after.executor.rules
+        return _Attempt(before, choices, goals, self.runs.finished(before, self.after))
+
+    def _falsify(self, goals: list[Node]) -> Inputs | None:
+        """Exact goals come first, for a failure of the others may prove nothing."""
+        goals = [goal for goal in goals if goal is not self.terms.true]
+        nodes = cone(goals)
+        inexact = dependents(nodes, {node for node in nodes if node.name in APPROXIMATE})
+        found = self.prover.falsify([goal for goal in goals if goal not in inexact])
+        return (
+            self.prover.falsify(list(filter(inexact.__contains__, goals)))
+            if found is None
+            else found
+        )
+
+    def _require(self, finished: Node, attempt: _Attempt) -> None:
+        if self.prover.falsify([finished]) is not None:
+            loop = self.after.executor.cut_loop or attempt.run.executor.cut_loop
+            raise Undecided(
+                f"this loop may run more than {self.runs.unroll} times; raise unroll", loop
+            )
+
+    def _shrunk(self, inputs: Inputs, goals: list[Node]) -> Inputs:
+        values = Simulation(goals).run(inputs)
+        failing = next(goal for goal, value in zip(goals, values, strict=True) if not value.all())
+        return shrink(inputs, failing, self.prover.premises.all, self.terms.wave)
+
+    @cached_property
+    def _open(self) -> _Attempt:
+        """`before` with its unspecified values as inputs."""
+        if not self._first.choices:
+            return self._first
+        return self._attempt(lambda choice, _: self.terms.input(choice))
+
+    @cached_property
+    def _unsettled(self) -> set[Node]:
+        """All that the inputs alone do not fix."""
+        nodes = cone(self._open.goals)
+        approximate = {node for node in nodes if node.name in APPROXIMATE}
+        return dependents(nodes, approximate | set(self._open.choices.values()))
+
+    def _match(self, inputs: Inputs) -> Inputs | None:
+        """Choices with which `before` matches on these inputs; None if there can be none."""
+        terms, goals, unsettled = self.terms, self._open.goals, self._unsettled
+        needed = {arg for node in unsettled for arg in node.args} | set(goals)
+        spaces = [node for node in needed - unsettled if not node.width]
+        needed |= {arg for node in cone(spaces) if not node.width for arg in node.args}
+        settled = [node for node in needed - unsettled if node.width]
+        values = Simulation(settled).run(inputs)
+        fixed = {n: terms.from_array(v, n.width) for n, v in zip(settled, values, strict=True)}
+        goals = terms.substitute(goals, fixed)
+        nodes = cone(goals)
+        still_open = dependents(
+            nodes, {n for n in nodes if n in unsettled or n.name in APPROXIMATE}
+        )
+        if not holds(
+            Simulation([goal for goal in goals if goal not in still_open]).run(inputs)
+        ).all():
+            return None
+        all_hold = terms.and_(*[terms.in_all_lanes(goal) for goal in goals if goal in still_open])
+        match = Prover(terms, self.solver).satisfy(all_hold)
+        if match is not None and not self._open.choices:
+            raise Undecided(_NOT_EXACT)
+        return match
+
+    def _guesses(self) -> Iterator[Witness]:
+        if self._likely_in_after:
+            yield witnesses.likely
+        before, after = self._open.run.state, self.after.state
+        pairs = [(before.read(x), after.read(x)) for x in self.runs.obligation.compared if x.width]
+        yield witnesses.solved_for(self.terms, pairs, set(self._open.choices.values()))
+
+    @cached_property
+    def _lanes_choose_alone(self) -> bool:
+        """Whether no lane's choice bears on another lane, so each may follow its own witness."""
+        return not any(node.name in _JOINS_LANES for node in self._unsettled)
+
+    def _either(self, successes: list[Node]) -> Node:
+        if not self._lanes_choose_alone:
+            successes = [self.terms.in_all_lanes(success) for success in successes]
+        return self.terms.or_(*successes)
+
+    def _as_witness(self, match: Inputs, inputs: Inputs, goals: list[Node]) -> Witness:
+        """The matching choices as constants."""
+        lane = integers(Simulation([self.terms.and_(*goals)]).run(inputs)[0]).index(0)
+        nodes = list(self._open.choices.values())
+        constants = {}
+        for node, values in zip(nodes, Simulation(nodes).run(match), strict=True):
+            own = values[:, [lane % values.shape[1]]] if self._lanes_choose_alone else values
+            constants[node.location] = self.terms.from_array(own, node.width)
+        return witnesses.given(constants)
+
+    def _completed(self, inputs: Inputs, attempt: _Attempt) -> Inputs:
+        """With what assumptions fixed, and every choice of both sides."""
+        after_choices = {choice: self.terms.input(choice) for choice in self._likely_in_after}
+        derived = self.terms.bindings | attempt.choices | after_choices
+        values = Simulation(list(derived.values())).run(inputs)
+        return inputs | dict(zip(derived, values, strict=True))

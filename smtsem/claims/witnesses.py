@@ -1,0 +1,108 @@
+"""Guesses at the unspecified values with which `before` matches `after`.
+
+A witness gives each of them as a term. Any term will do: a wrong guess only fails to prove.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeAlias
+
+from smtsem.core.locations import Location
+from smtsem.graph import Node, cone
+from smtsem.terms import Terms
+from smtsem.terms.slices import placed_parts
+
+Witness: TypeAlias = Callable[[Location, Node], Node]
+"""From an unspecified value's name and its likely value."""
+
+_MOST_STEPS = 2000
+
+
+def likely(_choice: Location, value: Node) -> Node:
+    return value
+
+
+def matching(terms: Terms, theirs: Mapping[Location, Node]) -> Witness:
+    """`after`'s value under the same rule: the next with that likely value, or else the next."""
+    queues: dict[object, deque[Location]] = defaultdict(deque)
+    for choice, value in theirs.items():
+        queues[_kind(choice), value].append(choice)
+        queues[_kind(choice)].append(choice)
+    taken: set[Location] = set()
+
+    def witness(choice: Location, value: Node) -> Node:
+        for queue in (queues[_kind(choice), value], queues[_kind(choice)]):
+            while queue:
+                if (twin := queue.popleft()) not in taken:
+                    taken.add(twin)
+                    return terms.input(twin)
+        return value
+
+    return witness
+
+
+def _kind(choice: Location) -> tuple[str, int]:
+    return choice.name.split("/")[1], choice.width
+
+
+def given(values: Mapping[Location, Node]) -> Witness:
+    return values.get
+
+
+def dependents(nodes: Iterable[Node], sources: set[Node]) -> set[Node]:
+    """Those of `nodes`, which come operands first, that are or depend on one of `sources`."""
+    found = set(sources)
+    for node in nodes:
+        if not found.isdisjoint(node.args):
+            found.add(node)
+    return found
+
+
+def solved_for(terms: Terms, pairs: list[tuple[Node, Node]], choices: set[Node]) -> Witness:
+    """The values that would make the first of each pair come out as the second."""
+    tainted = dependents(cone([node for node, _ in pairs]), choices)
+    values: dict[Location, Node] = {}
+    pending = [(node, wanted, terms.true) for node, wanted in pairs]
+    for _ in range(_MOST_STEPS):
+        if not pending:
+            break
+        node, wanted, where = pending.pop()
+        if node in choices:
+            values[node.location] = terms.select(where, wanted, values.get(node.location, wanted))
+        elif node in tainted:
+            pending += _undone(terms, node, wanted, where, tainted)
+    return given(values)
+
+
+def _undone(
+    terms: Terms, node: Node, wanted: Node, where: Node, tainted: set[Node]
+) -> list[tuple[Node, Node, Node]]:
+    """What each operand should be, and in which lanes, for `node` to be `wanted`."""
+    name, args = node.name, node.args
+    if name == "select":
+        if args[0] in tainted:
+            return [(arm, wanted, where) for arm in args[1:]]
+        sides = (args[0], terms.not_(args[0]))
+        return [
+            (arm, wanted, terms.and_(where, on)) for arm, on in zip(args[1:], sides, strict=True)
+        ]
+    if name == "concat":
+        return [(x, terms.extract(wanted, low, x.width), where) for low, x in placed_parts(node)]
+    if name == "extract":
+        return [
+            (args[0], terms.insert(terms.const(0, args[0].width), node.op.params[0], wanted), where)
+        ]
+    if name in ("not", "sext"):
+        source = terms.not_(wanted) if name == "not" else terms.extract(wanted, 0, args[0].width)
+        return [(args[0], source, where)]
+    if name == "gather" and args[1].fixed:
+        reader = {source: lane for lane, source in enumerate(args[1].op.params)}
+        back = terms.table([reader.get(lane, 0) for lane in range(terms.wave)], 32)
+        return [(args[0], terms.gather(wanted, back), terms.gather(where, back))]
+    if name in ("add", "sub", "xor") and not tainted.issuperset(args):
+        free, fixed = args if args[0] in tainted else args[::-1]
+        if name == "sub" and free is args[1]:
+            return [(free, terms.make("sub", fixed, wanted), where)]
+        inverse = {"add": "sub", "sub": "add", "xor": "xor"}[name]
+        return [(free, terms.make(inverse, wanted, fixed), where)]
+    return [(arg, wanted, where) for arg in args if arg.width == node.width]

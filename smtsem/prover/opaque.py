@@ -1,0 +1,17 @@
+"""The operations that a query treats as functions of which only equal results for equal operands
+are known."""
+
+from smtsem.graph import Node
+from smtsem.softfloat import EXPANDED
+
+APPROXIMATE = frozenset(["fapprox"])
+"""The hardware's result is not known exactly."""
+UNINTERPRETED = frozenset(["initial", *APPROXIMATE])
+_HARD = frozenset(["udiv", "urem", "sdiv", "srem", *EXPANDED]) - {"forder"}
+
+
+def is_hard(node: Node) -> bool:
+    """Whether the node is worth trying as an uninterpreted function first."""
+    if node.name in ("mul", "mulhi"):
+        return node.width > 8 and not node.args[1].fixed
+    return node.name in _HARD

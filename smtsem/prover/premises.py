@@ -1,0 +1,74 @@
+"""What is assumed on entry."""
+
+from collections.abc import Iterable, Sequence
+
+from smtsem.graph import Node, cone
+from smtsem.prover.simulation import Simulation
+from smtsem.terms import Terms
+
+
+def conjuncts(terms: Terms, conditions: Iterable[Node]) -> list[Node]:
+    """The smallest conditions that together say the same, each to be true in every lane."""
+    found: dict[Node, None] = {}
+    seen = {terms.true}
+    pending = list(conditions)[::-1]
+    while pending:
+        condition = pending.pop()
+        if condition in seen:
+            continue
+        seen.add(condition)
+        if condition.name == "and":
+            pending += condition.args[::-1]
+        elif condition.name == "not" and condition.args[0].name == "or":
+            pending += map(terms.not_, condition.args[0].args)
+        elif condition.name == "eq" and any(_is_mask(arg) for arg in condition.args):
+            pending.append(terms.eq(*map(terms.lanebit, condition.args)))
+        else:
+            found[condition] = None
+    return list(found)
+
+
+def _is_mask(node: Node) -> bool:
+    is_half = node.name == "extract" and node.width == 32
+    return (node.args[0] if is_half else node).name == "ballot"
+
+
+class Premises:
+    def __init__(self, terms: Terms, conditions: Sequence[Node]) -> None:
+        self.all = conjuncts(terms, conditions)
+        self.simulation = Simulation(self.all)
+        self._nodes_of = {
+            premise: {node for node in cone([premise]) if not node.fixed} for premise in self.all
+        }
+        self.nodes = frozenset[Node]().union(*self._nodes_of.values())
+        """Those that the premises say something about."""
+
+    def about(self, nodes: Iterable[Node]) -> list[Node]:
+        """The premises that bear on these nodes, directly or through one another."""
+        reached = set(self.nodes.intersection(nodes))
+        chosen: set[Node] = set()
+        while more := {p for p in self.all if p not in chosen and reached & self._nodes_of[p]}:
+            chosen |= more
+            reached.update(*(self._nodes_of[premise] for premise in more))
+        return [premise for premise in self.all if premise in chosen]
+
+
+def bind_inputs(terms: Terms, conditions: Sequence[Node]) -> bool:
+    """Have later reads of the entry state give the bits that the conditions fix; True if any."""
+    count = 0
+    for condition in conjuncts(terms, conditions):
+        subject, value = condition, terms.true
+        if condition.name == "not":
+            subject, value = condition.args[0], terms.false
+        elif condition.name == "eq" and condition.args[1].fixed:
+            subject, value = condition.args
+        whole, low = subject, 0
+        if subject.name == "extract":
+            whole, low = subject.args[0], subject.op.params[0]
+        if whole.name == "input" and (whole.varying or not value.varying):
+            bound = terms.input(whole.location)
+            # A second, different value for the same bits must stay visible as a contradiction.
+            if terms.extract(bound, low, subject.width) is subject:
+                terms.bindings[whole.location] = terms.insert(bound, low, value)
+                count += 1
+    return count > 0

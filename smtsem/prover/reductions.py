@@ -1,0 +1,158 @@
+"""Reductions, scans and shuffles, which no SAT solver can compare.
+
+Under an associative and commutative operation, each lane of a result is some leaves combined. Both
+sides are opened from the top, keeping for each node how often each of its lanes counts toward each
+lane of each side. They are equal if those counts agree at the leaves.
+"""
+
+import heapq
+
+import numpy as np
+
+from smtsem.core.ops import Op, ones
+from smtsem.emulator.arrays import Array, convert, row
+from smtsem.emulator.kernels import kernel
+from smtsem.graph import Node
+from smtsem.terms import Terms
+from smtsem.terms.conditions import identity
+
+_IDEMPOTENT = ("and", "or", "umin", "umax", "smin", "smax")
+_OPERATIONS = ("add", "xor", *_IDEMPOTENT)
+_MOST_NODES = 2000
+_EXACT_COUNTS = 2.0**45
+
+
+def _routes(node: Node) -> bool:
+    """Whether the node only moves values between lanes, in a fixed pattern."""
+    return node.name in ("gather", "select") and node.args[node.name == "gather"].fixed
+
+
+def _sent_back(matrix: Array, index: Node) -> Array:
+    """Each row added to that of the lane it reads. A matrix product would wake BLAS's threads."""
+    wave, columns = matrix.shape
+    places = np.broadcast_to(
+        index.array.T.astype(np.intp) * columns + np.arange(columns), matrix.shape
+    )
+    return np.bincount(places.ravel(), matrix.ravel(), wave * columns).reshape(matrix.shape)
+
+
+def _operations(a: Node, b: Node) -> list[str]:
+    """Those found on top of either side, looking through moves."""
+    found: dict[str, None] = {}
+    seen: set[Node] = set()
+    pending = [a, b]
+    while pending and len(seen) < _MOST_NODES:
+        node = pending.pop()
+        if node not in seen:
+            seen.add(node)
+            if _routes(node) or node.name == "select":
+                pending += node.args[:1] if node.name == "gather" else node.args[1:]
+            elif node.name in (*_OPERATIONS, "sub"):
+                found["add" if node.name == "sub" else node.name] = None
+    return list(found)[:2] or ["add"]
+
+
+def same_reduction(terms: Terms, a: Node, b: Node) -> bool:
+    """True only if `a` and `b` are equal in every lane."""
+    return any(
+        _Counts(terms, name, a.width, thorough).balance(a, b)
+        for name in _operations(a, b)
+        for thorough in ((False, True) if name in _IDEMPOTENT else (False,))
+    )
+
+
+class _Counts:
+    """A matrix has a row for each lane of its node, and a column for each lane of each side.
+
+    A node that counts the same toward both sides is left closed, unless `thorough`: with an
+    idempotent operation its leaves may make up for a difference elsewhere.
+    """
+
+    def __init__(self, terms: Terms, name: str, width: int, thorough: bool) -> None:
+        self.terms, self.name, self.width, self.thorough = terms, name, width, thorough
+        self.wave = terms.wave
+        self._matrices: dict[Node, Array] = {}
+        self._heap: list[tuple[int, Node]] = []
+        self._leaves: dict[Node, Array] = {}
+
+    def balance(self, a: Node, b: Node) -> bool:
+        self._count(a, np.eye(self.wave, 2 * self.wave))
+        self._count(b, np.eye(self.wave, 2 * self.wave, self.wave))
+        for _ in range(_MOST_NODES):
+            if not self._heap:
+                return self._leaves_agree()
+            node = heapq.heappop(self._heap)[1]
+            matrix = self._reduced(self._matrices.pop(node))
+            if np.abs(matrix).max() > _EXACT_COUNTS:
+                return False
+            if not matrix.any():
+                continue
+            if (self._agrees(matrix) and not self.thorough) or not self._open(node, matrix):
+                self._leaves[node] = self._leaves.get(node, 0) + matrix
+        return False
+
+    def _count(self, node: Node, matrix: Array) -> None:
+        if node in self._matrices:
+            self._matrices[node] = self._matrices[node] + matrix
+        else:
+            self._matrices[node] = matrix
+            heapq.heappush(self._heap, (-node.index, node))
+
+    def _reduced(self, matrix: Array) -> Array:
+        if self.name == "add":
+            return matrix
+        return matrix % 2 if self.name == "xor" else np.minimum(matrix, 1)
+
+    def _agrees(self, matrix: Array) -> bool:
+        return bool((matrix[:, : self.wave] == matrix[:, self.wave :]).all())
+
+    def _open(self, node: Node, matrix: Array) -> bool:
+        """Pass the node's counts on to its operands, unless it is a leaf."""
+        if node.name == self.name or (node.name, self.name) == ("sub", "add"):
+            self._count(node.args[0], matrix)
+            self._count(node.args[1], -matrix if node.name == "sub" else matrix)
+        elif node.name == "gather" and _routes(node):
+            self._count(node.args[0], _sent_back(matrix, node.args[1]))
+        elif _routes(node):
+            chosen = node.args[0].array.T
+            self._count(node.args[1], matrix * chosen)
+            self._count(node.args[2], matrix * ~chosen)
+        elif parts := self._conditional(node):
+            for part in parts:
+                self._count(part, matrix)
+        else:
+            return False
+        return True
+
+    def _conditional(self, node: Node) -> tuple[Node, Node] | None:
+        """`c ? total + x : total` as its parts `total` and `c ? x : 0`."""
+        if node.name != "select":
+            return None
+        terms, (condition, *arms) = self.terms, node.args
+        neutral = terms.const(identity(self.name, self.width), self.width)
+        for way in (1, -1):
+            grown, total = arms[::way]
+            if grown.name == self.name and total in grown.args:
+                extra = grown.args[grown.args[0] is total]
+                return total, terms.select(condition, *[extra, neutral][::way])
+        return None
+
+    def _leaves_agree(self) -> bool:
+        combine = kernel(Op(self.name, self.width))
+        constant = row([identity(self.name, self.width)] * (2 * self.wave), self.width)
+        for leaf, counts in self._leaves.items():
+            matrix = self._reduced(counts if leaf.varying else counts.sum(axis=0, keepdims=True))
+            if not leaf.fixed:
+                if not self._agrees(matrix):
+                    return False
+                continue
+            for value, times in zip(leaf.op.params, matrix, strict=True):
+                constant = combine(constant, self._repeated(value, times))
+        return self._agrees(constant)
+
+    def _repeated(self, value: int, times: Array) -> Array:
+        if self.name == "add":
+            totals = times.astype(np.int64).astype(object) * value & ones(self.width)
+            return convert(totals[None], self.width)
+        neutral = identity(self.name, self.width)
+        return np.where(times > 0, row([value], self.width), row([neutral], self.width))

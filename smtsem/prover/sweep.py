@@ -1,0 +1,164 @@
+"""Merges equal nodes from the inputs upward, so that each question for the solver stays small."""
+
+import zlib
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+from smtsem.emulator.arrays import Array
+from smtsem.graph import Node, cone
+from smtsem.prover.cuts import Cut, CutTester, growing_cuts, shape, shared_cut
+from smtsem.prover.premises import Premises
+from smtsem.prover.queries import Question, ask
+from smtsem.prover.reductions import same_reduction
+from smtsem.prover.solver import Solver, Status
+from smtsem.terms import Terms
+
+
+@dataclass(frozen=True)
+class Thoroughness:
+    effort: float
+    """For each query."""
+    most_nodes: int
+    """Above a cut."""
+    most_failures: int
+    """Failed queries in a row. After a real difference nothing further will merge."""
+    constants: bool
+    """Whether to try nodes against constants and their own operands. Most such are rare events."""
+
+
+QUICK = Thoroughness(effort=0.25, most_nodes=160, most_failures=12, constants=False)
+THOROUGH = Thoroughness(effort=3.0, most_nodes=1500, most_failures=60, constants=True)
+_CANDIDATES = 3
+_QUERIES_FOR_A_PAIR = 3
+
+
+class Signatures:
+    """What a batch showed of each node. Nodes with one signature may be equal."""
+
+    def __init__(self, terms: Terms) -> None:
+        self._terms = terms
+        self.of: dict[Node, Hashable] = {}
+        """A node that never varied between waves has that constant or table."""
+
+    def see(self, node: Node, values: Array) -> None:
+        if node.fixed or not node.width:
+            return
+        item = values.item
+        if item(0) == item(-values.shape[1]) and (values == values[:1]).all():
+            self.of[node] = self._terms.from_array(values[:1], node.width)
+            return
+        if node.varying and item(0) == item(0, -1) and (values == values[:, :1]).all():
+            values = values[:, :1]
+        digest = hash(tuple(values.flat)) if node.width > 64 else zlib.crc32(values.tobytes())
+        self.of[node] = (node.width, digest)
+
+
+class Sweeper:
+    def __init__(self, terms: Terms, premises: Premises, solver: Solver, tester: CutTester) -> None:
+        self.terms, self.premises, self.solver, self.tester = terms, premises, solver, tester
+        self._level = QUICK
+        self._failures = 0
+        self._shapes: dict[Hashable, bool | None] = {}
+        """True if proved, False if the solver did not, None if random values differ."""
+
+    def sweep(self, goals: Sequence[Node], seen: Signatures, level: Thoroughness) -> list[Node]:
+        """Goals that are equal to these wherever the premises hold."""
+        self._level, self._failures = level, 0
+        self._shapes = {key: result for key, result in self._shapes.items() if result}
+        swept: dict[Node, Node] = {}
+        settled: dict[Node, Node] = {}
+        classes: dict[Hashable, list[Node]] = {}
+        for node in cone(goals):
+            rebuilt = self.terms.rebuild(node, tuple([swept[arg] for arg in node.args]))
+            if rebuilt not in settled:
+                signature = seen.of.get(node)
+                settled[rebuilt] = rebuilt
+                if signature is not None and not rebuilt.fixed:
+                    members = classes.setdefault(signature, [])
+                    if twin := self._twin(rebuilt, signature, members):
+                        settled[rebuilt] = twin
+                    else:
+                        members.append(rebuilt)
+            swept[node] = settled[rebuilt]
+        return [swept[goal] for goal in goals]
+
+    def _twin(self, node: Node, signature: Hashable, members: list[Node]) -> Node | None:
+        if isinstance(signature, Node):
+            if not self._level.constants:
+                return None
+            candidates = [signature, *members[-1:]]
+        else:
+            candidates = members[: -_CANDIDATES - 1 : -1]
+        for candidate in candidates:
+            if self._failures >= self._level.most_failures:
+                break
+            if (self._level.constants or candidate not in node.args) and self.equal(
+                node, candidate
+            ):
+                # What must be uniform, such as a mask, cannot stand on a node that looks varying.
+                first_lane = self.terms.const(0, 32)
+                return candidate if node.varying else self.terms.gather(candidate, first_lane)
+        return None
+
+    def equal(self, a: Node, b: Node) -> bool:
+        """True only if they are equal in every lane wherever the premises hold."""
+        self.solver.time_left()
+        most = self._level.most_nodes
+        shared = shared_cut(a, b, most)
+        named = self.premises.nodes
+        if shared is not None and self._shapes.get(shape(a, b, shared, named)):
+            self._failures = 0
+            return True
+        if _crosses_lanes(a, b, shared) and same_reduction(self.terms, a, b):
+            return True
+        queries = 0
+        for cut in self._cuts(a, b, shared):
+            key = shape(a, b, cut, named)
+            if key not in self._shapes:
+                self._shapes[key] = self._equal_under(a, b, cut)
+            if self._shapes[key]:
+                self._failures = 0
+                return True
+            queries += self._shapes[key] is False
+            if queries == _QUERIES_FOR_A_PAIR:
+                break
+        self._failures += queries > 0
+        return False
+
+    def _cuts(self, a: Node, b: Node, shared: Cut | None) -> Iterator[Cut]:
+        if shared is not None:
+            yield shared
+        yield from growing_cuts(a, b, self._level.most_nodes)
+
+    def _equal_under(self, a: Node, b: Node, cut: Cut) -> bool | None:
+        if not self.tester.agree(a, b, cut):
+            return None
+        tight = self.tester.tightened(a, b, cut)
+        if tight != cut:
+            key = shape(a, b, tight, self.premises.nodes)
+            if key not in self._shapes:
+                self._shapes[key] = self._solve(a, b, tight)
+            if self._shapes[key]:
+                return True
+        return self._solve(a, b, cut)
+
+    def _solve(self, a: Node, b: Node, cut: Cut) -> bool:
+        premises = self.premises.about(cone([a, b], cut))
+        goal = self.terms.plain_equality(a, b)
+        for exact_arithmetic in (False, True):
+            question = Question(goal, premises, cut, exact_arithmetic=exact_arithmetic)
+            reply = ask(question, self.terms.wave, self.solver, self._level.effort)
+            if reply.status is not Status.SAT or not reply.freed_arithmetic:
+                break
+        return reply.status is Status.UNSAT
+
+
+def _crosses_lanes(a: Node, b: Node, shared: Cut | None) -> bool:
+    if shared is None:
+        return True
+    return any(
+        node.name in _NORMAL_FORM_HELPS for node in cone([a, b], shared) if node not in shared
+    )
+
+
+_NORMAL_FORM_HELPS = ("gather", "umin", "umax", "smin", "smax")

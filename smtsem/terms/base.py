@@ -1,0 +1,48 @@
+"""What the rewrite rules share."""
+
+from collections.abc import Callable, Hashable
+from typing import NamedTuple, TypeAlias
+
+from smtsem.core.ops import Op
+from smtsem.graph import Graph, Node
+
+
+class Sum(NamedTuple):
+    """`offset + Σ coefficient * atom`, modulo 2**width. Atoms are zero-extended or cut to fit."""
+
+    atoms: dict[Node, int]
+    offset: int
+
+
+class TruthTable(NamedTuple):
+    """A bitwise function. Bit `r` of `rows` is its value where atom `k` is bit `k` of `r`."""
+
+    atoms: tuple[Node, ...]
+    rows: int
+
+
+class Rewriter(Graph):
+    """A graph that remembers normal forms, so that terms with the same one become one node."""
+
+    def __init__(self, wave: int) -> None:
+        self.sums: dict[Node, Sum] = {}
+        self.truth_tables: dict[Node, TruthTable] = {}
+        self.by_normal_form: dict[Hashable, Node] = {}
+        self.depth = 0
+        """How many rewrites are under way."""
+        super().__init__(wave)
+
+    def first_with(
+        self, normal_form: Hashable, op: Op, args: tuple[Node, ...], varying: bool
+    ) -> Node:
+        """The first node that had this normal form, or else a new one."""
+        node = self.by_normal_form.get(normal_form)
+        if node is None:
+            node = self.add_node(op, args)
+            # Operands that cancelled out must not make a uniform value look varying.
+            if node.varying == varying:
+                self.by_normal_form[normal_form] = node
+        return node
+
+
+Rule: TypeAlias = Callable[[Rewriter, Op, tuple[Node, ...]], Node | None]

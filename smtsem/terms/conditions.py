@@ -1,0 +1,148 @@
+"""Comparisons, selects, and what a mask says about the values under it."""
+
+from smtsem.core.ops import Op, ones
+from smtsem.graph import Node
+from smtsem.terms.base import Rewriter, Rule
+from smtsem.terms.bitwise import BITWISE, aligned, truth_table
+from smtsem.terms.segments import by_halves
+from smtsem.terms.slices import placed_parts
+from smtsem.terms.sums import sum_of
+
+_DEEPEST_WHEN = 24
+_MOST_CONJUNCTS = 64
+
+
+def identity(name: str, width: int) -> int:
+    """The value that leaves the other operand of an associative operation as it is."""
+    return {
+        "and": ones(width),
+        "umin": ones(width),
+        "smin": ones(width - 1),
+        "smax": 1 << width - 1,
+    }.get(name, 0)
+
+
+def _of_choice(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
+    """A comparison between a constant and a choice of constants."""
+    for side in (0, 1):
+        choice = args[side]
+        if args[1 - side].fixed and choice.name == "select":
+            condition, *arms = choice.args
+            if arms[0].fixed and arms[1].fixed:
+                pairs = [(args[0], arm) if side else (arm, args[1]) for arm in arms]
+                return terms.select(condition, *[terms.apply(op, pair) for pair in pairs])
+    return None
+
+
+def _equal(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
+    a, b = args
+    if a is b:
+        return terms.true
+    if a.width == 1:
+        return terms.not_(terms.make("xor", a, b))
+    if b.fixed and a.name == "concat":
+        pieces = [terms.eq(x, terms.extract(b, low, x.width)) for low, x in placed_parts(a)]
+        return terms.and_(*pieces)
+    if "add" in (a.name, b.name):
+        x, y = sum_of(terms, a), sum_of(terms, b)
+        if x.atoms == y.atoms:
+            return terms.const(x.offset == y.offset, 1)
+    return _of_choice(terms, op, args)
+
+
+def _largest(node: Node) -> int:
+    return sum(
+        (ones(part.width) if part.value is None else part.value) << low
+        for low, part in placed_parts(node)
+    )
+
+
+def _less(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
+    a, b = args
+    if a is b:
+        return terms.false
+    if op.name == "ult":
+        if b.value == 0 or (a.value is not None and a.value >= _largest(b)):
+            return terms.false
+        if b.value is not None and _largest(a) < b.value:
+            return terms.true
+    return _of_choice(terms, op, args)
+
+
+def _extreme(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
+    a, b = args
+    return a if a is b or b.value == identity(op.name, op.width) else None
+
+
+def _select(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
+    condition, a, b = args
+    if condition.value is not None:
+        return a if condition.value else b
+    if a is b:
+        return a
+    if condition.name == "not":
+        return terms.select(condition.args[0], b, a)
+    if b.name == "select" and b.args[0] is condition:
+        return terms.select(condition, a, b.args[2])
+    if a.name == "select":
+        if a.args[0] is condition:
+            return terms.select(condition, a.args[1], b)
+        if a.args[2] is b and op.width:
+            return terms.select(terms.and_(condition, a.args[0]), a.args[1], b)
+    if op.width == 1:
+        return terms.or_(terms.and_(condition, a), terms.and_(terms.not_(condition), b))
+    if a.value is not None and b.value == 0 and a.value in (1, ones(op.width)):
+        return terms.resize(condition, op.width, signed=a.value != 1)
+    if condition.name in ("ult", "slt") and condition.args in ((a, b), (b, a)):
+        return terms.make(condition.name[0] + ("min" if condition.args[0] is a else "max"), a, b)
+    if op.width == 64 and (condition.varying or a.varying or b.varying):
+        return by_halves(terms, "select", args)
+    return None
+
+
+def decided(terms: Rewriter, given: Node, condition: Node) -> bool | None:
+    """The value that `condition` must have where `given` holds, if that is plain to see."""
+    wanted = truth_table(terms, condition)
+    pending = [given]
+    for _ in range(_MOST_CONJUNCTS):
+        if not pending:
+            break
+        conjunct = pending.pop()
+        if conjunct is condition:
+            return True
+        if both := aligned(truth_table(terms, conjunct), wanted):
+            _, known, asked = both
+            if known & asked in (0, known):
+                return bool(known & asked)
+        if conjunct.name == "and":
+            pending += conjunct.args
+    return None
+
+
+def _when(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
+    given, value = args
+    if given.value is not None or terms.depth > _DEEPEST_WHEN:
+        return value
+    if value.width == 1 and not value.fixed:
+        verdict = decided(terms, given, value)
+        if verdict is not None:
+            return terms.const(verdict, 1)
+        if value.name in BITWISE:
+            return terms.apply(value.op, tuple([terms.make("when", given, x) for x in value.args]))
+    if value.name != "select":
+        return value
+    condition = terms.make("when", given, value.args[0])
+    if condition.value is not None:
+        return terms.make("when", given, value.args[1 if condition.value else 2])
+    return terms.select(condition, *[terms.make("when", given, arm) for arm in value.args[1:]])
+
+
+RULES: dict[str, Rule] = {
+    "eq": _equal,
+    "ult": _less,
+    "slt": _less,
+    **dict.fromkeys(["umin", "umax", "smin", "smax"], _extreme),
+    "select": _select,
+    "when": _when,
+    "same_memory": lambda terms, _, args: terms.true if args[0] is args[1] else None,
+}

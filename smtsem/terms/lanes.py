@@ -1,0 +1,66 @@
+"""Where lanes meet: gathers compose, and a mask's bits undo the ballot that made it."""
+
+from smtsem.core.ops import Op
+from smtsem.graph import Node
+from smtsem.terms.base import Rewriter, Rule
+from smtsem.terms.bitwise import BITWISE
+
+_MOVES_BITS = ("concat", "extract", "sext")
+
+
+def _gather(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
+    source, index = args
+    if not source.varying or index is terms.extract(terms.lane, 0, index.width):
+        return source
+    if source is terms.lane:
+        return terms.resize(index, 32)
+    if source.name == "gather":
+        return terms.gather(source.args[0], terms.gather(source.args[1], index))
+    if source.name in _MOVES_BITS:
+        return terms.apply(source.op, tuple([terms.gather(part, index) for part in source.args]))
+    if source.name == "lanebit" and index.value is not None:
+        mask = source.args[0]
+        return terms.extract(mask, index.value % mask.width, 1)
+    if source.name == "select" and source.args[0].fixed and index.fixed:
+        chosen = terms.gather(source.args[0], index).value
+        if chosen is not None:
+            return terms.gather(source.args[1 if chosen else 2], index)
+    return None
+
+
+def _ballot(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
+    (flag,) = args
+    if not flag.varying:
+        return terms.resize(flag, op.width, signed=True)
+    if flag.name == "lanebit" and flag.args[0].width == op.width:
+        return flag.args[0]
+    return None
+
+
+def _is_lane_wise(mask: Node) -> bool:
+    """Whether `lanebit` of it says more than that some bit is read."""
+    return mask.fixed or (mask.args[0] if mask.name == "extract" else mask).name in (
+        "ballot",
+        *BITWISE,
+    )
+
+
+def _lane_bit(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
+    (mask,) = args
+    if mask.name == "ballot":
+        return mask.args[0]
+    if mask.name in BITWISE:
+        return terms.make(mask.name, *map(terms.lanebit, mask.args))
+    if mask.name == "select":
+        return terms.select(mask.args[0], *map(terms.lanebit, mask.args[1:]))
+    if mask.name == "sext" and mask.args[0].width == 1:
+        return mask.args[0]
+    if mask.name == "extract" and mask.args[0].name == "ballot":
+        lanes = [mask.op.params[0] + lane % mask.width for lane in range(terms.wave)]
+        return terms.gather(mask.args[0].args[0], terms.table(lanes, 32))
+    if mask.op == Op("concat", 64, (32, 32)) and any(map(_is_lane_wise, mask.args)):
+        return terms.select(terms.extract(terms.lane, 5, 1), *map(terms.lanebit, mask.args))
+    return None
+
+
+RULES: dict[str, Rule] = {"gather": _gather, "ballot": _ballot, "lanebit": _lane_bit}

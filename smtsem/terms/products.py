@@ -1,0 +1,64 @@
+"""Products and quotients. Every wide product is built from those of 32 bits, so equal ones meet."""
+
+from smtsem.core.ops import Op
+from smtsem.graph import Node
+from smtsem.terms.base import Rewriter, Rule
+from smtsem.terms.sums import same_sum
+
+_NARROW = (8, 16)
+
+
+def low_product(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
+    """A narrow product, or the low bits of a wider one: only its factors' low bits matter."""
+    if op.width not in _NARROW:
+        return None
+    factors = args if op.name == "mul" else args[0].args
+    low = frozenset(terms.extract(factor, 0, op.width) for factor in factors)
+    return terms.first_with(("mul", low), op, args, any(factor.varying for factor in low))
+
+
+def _multiply(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
+    a, b = args
+    if op.width == 1:
+        return terms.and_(a, b)
+    if b.value == 1:
+        return a
+    if b.value is not None:
+        return same_sum(terms, op, args)
+    zero = terms.const(0, op.width)
+    for factor, other in ((a, b), (b, a)):
+        if factor.name == "sext" and factor.args[0].width == 1:
+            return terms.select(factor.args[0], terms.make("sub", zero, other), zero)
+    if op.width != 64:
+        return low_product(terms, op, args)
+    (a_low, a_high), (b_low, b_high) = (
+        (terms.extract(x, 0, 32), terms.extract(x, 32, 32)) for x in args
+    )
+    crossed = terms.make("add", terms.make("mul", a_low, b_high), terms.make("mul", a_high, b_low))
+    high = terms.make("add", terms.make("mulhi", a_low, b_low), crossed)
+    return terms.concat(high, terms.make("mul", a_low, b_low))
+
+
+def _high_product(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
+    if op.width == 32 and args[1].value is None:
+        spare = sum(x.args[0].width for x in args if x.name == "concat" and x.args[0].value == 0)
+        return terms.const(0, 32) if spare >= 32 else None
+    wide = [terms.resize(x, 2 * op.width) for x in args]
+    return terms.extract(terms.make("mul", *wide), op.width, op.width)
+
+
+def _divide(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
+    value, divisor = args[0], args[1].value
+    if divisor is None or divisor.bit_count() != 1:
+        return None
+    if op.name == "urem":
+        return terms.and_(value, terms.const(divisor - 1, op.width))
+    return terms.make("lshr", value, terms.const(divisor.bit_length() - 1, op.width))
+
+
+RULES: dict[str, Rule] = {
+    "mul": _multiply,
+    "mulhi": _high_product,
+    "udiv": _divide,
+    "urem": _divide,
+}

@@ -1,0 +1,64 @@
+"""The terms of one proof."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from smtsem.core.locations import Location
+from smtsem.core.ops import COMMUTATIVE, Op
+from smtsem.graph import Node, cone
+from smtsem.terms import bitwise, conditions, lanes, products, slices, sums
+from smtsem.terms.base import Rewriter
+
+RULES = bitwise.RULES | conditions.RULES | lanes.RULES | products.RULES | slices.RULES | sums.RULES
+_DEPTH_LIMIT = 80
+_ALWAYS_REWRITTEN = frozenset(["when"])
+
+
+class Terms(Rewriter):
+    """Also the executor's domain."""
+
+    def __init__(self, wave: int) -> None:
+        super().__init__(wave)
+        self.bindings: dict[Location, Node] = {}
+        """Entry values that assumptions have fixed."""
+        self.chooser: Callable[[Location, Node], Node] | None = None
+        """Gives unspecified values; without it they are inputs."""
+
+    def simplify(self, op: Op, args: tuple[Node, ...]) -> Node | None:
+        if op.name in COMMUTATIVE:
+            a, b = args
+            if not b.fixed and (a.fixed or a.index > b.index):
+                return self.apply(op, (b, a))
+        rule = RULES.get(op.name)
+        if rule is None or (self.depth > _DEPTH_LIMIT and op.name not in _ALWAYS_REWRITTEN):
+            return None
+        self.depth += 1
+        result = rule(self, op, args)
+        self.depth -= 1
+        return result
+
+    def input(self, location: Location) -> Node:
+        return self.bindings.get(location) or super().input(location)
+
+    def choose(self, choice: Location, likely: Node) -> Node:
+        return self.chooser(choice, likely) if self.chooser else self.input(choice)
+
+    def truth(self, condition: Node) -> bool | None:
+        return None if condition.value is None else bool(condition.value)
+
+    def is_symbolic(self, value: Node) -> bool:
+        return not value.fixed
+
+    def substitute(self, roots: Sequence[Node], replacements: Mapping[Node, Node]) -> list[Node]:
+        rebuilt = dict(replacements)
+        for node in cone(roots, replacements):
+            if node not in rebuilt:
+                rebuilt[node] = self.rebuild(node, tuple([rebuilt[arg] for arg in node.args]))
+        return [rebuilt[root] for root in roots]
+
+    def rebuild(self, node: Node, args: tuple[Node, ...]) -> Node:
+        """The same operation on other operands."""
+        return node if args == node.args else self.apply(node.op, args)
+
+    def plain_equality(self, a: Node, b: Node) -> Node:
+        """`a == b` with no rewriting, so that it reads `a` and `b` and nothing beneath them."""
+        return self.add_node(Op("eq", 1, (a.width,)), (a, b))
