@@ -49,6 +49,12 @@ def mask_halves(name: str, wave: int) -> tuple[Location, ...]:
     return (_SINGLE[f"{name}_lo"], _SINGLE[f"{name}_hi"])[: wave // 32]
 
 
+def whole_mask(location: Location, wave: int) -> tuple[Location, ...]:
+    """Half of EXEC or VCC with the other half; anything else alone."""
+    masks = (mask_halves(name, wave) for name in ("exec", "vcc"))
+    return next((halves for halves in masks if location in halves), (location,))
+
+
 def poison_of(location: Location) -> Location:
     """Holds a 1 in each bit of `location` that is poison."""
     return location._replace(name=f".poison.{location.name}")
