@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from smtsem.core.errors import InputError, Position, Source
+from smtsem.core.errors import InputError, Position, Source, Unsupported
 from smtsem.core.targets import generation, target_named
 from smtsem.core.tools import TRIPLE, require_tool, run_tool
 from smtsem.listings import descriptor
@@ -28,6 +29,7 @@ _LEFT_OUT = re.compile(
     r"^[ \t]*\.(?:file|loc)\b.*|^Disassembly of section .*|^.*:\s+file format elf64-amdgpu.*", re.M
 )
 _DUMP_HEADING = re.compile(r'^(?:[0-9a-fA-F]+ )?<([^"\n]+)>:', re.MULTILINE)
+_READS_A_FILE = re.compile(r"^[^;/\n]*\.(?:include|incbin)\b", re.MULTILINE | re.IGNORECASE)
 _WAVE_DIRECTIVE = re.compile(r"^[ \t]*\.amdhsa_wavefront_size32[ \t]+([01])\b", re.MULTILINE)
 
 Locate = Callable[[int, int, int], Position]
@@ -64,10 +66,14 @@ def read_assembled(
     source: Source, target: str, wave: int | None, function: str | None, why: NeedsAssembler
 ) -> Module:
     """What comes of a macro stands at the line that invokes it."""
+    if outside := _READS_A_FILE.search(source.text):
+        position = source.position(source.text.count("\n", 0, outside.start()) + 1)
+        message = "only a file can use .include, on a line of its own; and none can use .incbin"
+        raise Unsupported(message, position)
     text = _DUMP_HEADING.sub(r'"\1":', _LEFT_OUT.sub("", source.text))
     if wave is None and (stated := _WAVE_DIRECTIVE.search(text)):
         wave = 32 if stated[1] == "1" else 64
-    with _assembled(Source(text, source.start), target, wave, why) as reader:
+    with _assembled(replace(source, text=text), target, wave, why) as reader:
         return reader.read(wave, function, lambda _, __, line: source.position(line), "-l")
 
 
@@ -91,7 +97,7 @@ def _assembled(
     with _scratch_file() as path:
         arguments: list[str | Path] = [
             *(f"--triple={TRIPLE}", f"--mcpu={target}", "--filetype=obj", "-o", path),
-            *("-g", "--save-temp-labels", "-I", Path(source.start.file).absolute().parent),
+            *("-g", "--save-temp-labels"),
             *_wave_flags(target_named(target), wave),
             *(f"--mattr={feature[-1]}{feature[:-1]}" for feature in named),
         ]
@@ -106,7 +112,7 @@ def _assembler_error(output: str, source: Source) -> InputError:
     first = next((i for i, complaint in enumerate(complaints) if complaint[3] == "error"), None)
     if first is None:
         return InputError(f"llvm-mc failed: {output.strip()[:200]}", source.start)
-    # An error inside a macro or an included file is followed by notes that lead to its use.
+    # An error inside a macro is followed by notes that lead to its use.
     uses = (c for c in complaints[first:] if c[0] == "<stdin>")
     _, line, column, _, _ = next(uses, ("", 1, 1, "", ""))
     return InputError(complaints[first][4], source.position(int(line), int(column)))

@@ -2,21 +2,8 @@
 
 from dataclasses import dataclass
 
-from smtsem.core.errors import Position, Source
+from smtsem.core.errors import Source
 from smtsem.listings.descriptor import Descriptor
-
-
-@dataclass(frozen=True)
-class GatheredSource(Source):
-    """Lines gathered from anywhere in a file, each of which remembers where it stood."""
-
-    origins: tuple[Position, ...] = ()
-
-    def position(self, line: int, column: int = 1) -> Position:
-        if not self.origins:
-            return self.start
-        origin = self.origins[min(max(line, 1), len(self.origins)) - 1]
-        return origin._replace(column=origin.column + column - 1)
 
 
 @dataclass(frozen=True)
@@ -32,3 +19,7 @@ class Listing:
     """False for a range between labels, where the preloaded registers may be long gone."""
     returns: bool = False
     """It has a return, which became a jump to the end: s[30:31] says where the wave goes next."""
+    is_function: bool = False
+    """The file declares it to be a function or a kernel."""
+    wave: int | None = None
+    """That of its own descriptor, or else of the file's first."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import TypeVar
 
-from smtsem.core.errors import InputError, Position
+from smtsem.core.errors import InputError, Position, Unsupported
 from smtsem.core.proof import Side
 from smtsem.core.targets import target_named
 from smtsem.listings.descriptor import Descriptor, describe
@@ -119,7 +119,27 @@ class _Chooser:
     def _listing(self, name: str, span: range, from_entry: bool = True) -> Listing:
         cut = self.selector.cut(span)
         descriptor = self._descriptor(name)
-        return Listing(cut.source, name, self.module.target, descriptor, from_entry, cut.returns)
+        is_function = from_entry and name in self.module.functions
+        # Only an unreachable path runs off the end of a whole function.
+        if cut.returns and cut.runs_off and self.selector.exact and not is_function:
+            message = "code that both returns and runs on past its end has two exits"
+            raise Unsupported(message, cut.source.start)
+        return Listing(
+            cut.source,
+            name,
+            self.module.target,
+            descriptor,
+            from_entry,
+            cut.returns,
+            is_function,
+            descriptor.wave if descriptor else self._wave_of_the_file(),
+        )
+
+    def _wave_of_the_file(self) -> int | None:
+        for name, fields in self.module.kernels.items():
+            if isinstance(fields, dict) and (descriptor := self._descriptor(name)):
+                return descriptor.wave
+        return None
 
     def _descriptor(self, name: str) -> Descriptor | None:
         fields = self.module.kernels.get(name)

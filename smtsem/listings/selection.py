@@ -3,9 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from smtsem.core.errors import InputError, Position, Unsupported, suggestion
+from smtsem.core.errors import InputError, Position, Source, Unsupported, suggestion
 from smtsem.core.ops import signed
-from smtsem.listings.listing import GatheredSource
 from smtsem.listings.module import (
     BRANCH,
     NO_FALL_THROUGH,
@@ -25,8 +24,10 @@ _RETURN_LABEL = f"{_OWN_LABEL}return"
 
 @dataclass(frozen=True)
 class Cut:
-    source: GatheredSource
+    source: Source
     returns: bool
+    runs_off: bool
+    """Some path gets to the end without a return or an s_endpgm."""
 
 
 class Selector:
@@ -111,7 +112,8 @@ class Selector:
             rows.append((f"{_RETURN_LABEL}:", rows[-1][1]))
         origins = tuple(position for _, position in rows)
         text = "\n".join(text for text, _ in rows)
-        return Cut(GatheredSource(text, next(iter(origins), self.module.start), origins), returns)
+        source = Source(text, next(iter(origins), self.module.start), origins)
+        return Cut(source, returns, reachable or span.stop in landings)
 
     def _plain_text(self, line: Line, target: int | None, span: range) -> str:
         if line.kind == "data":
