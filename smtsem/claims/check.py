@@ -13,14 +13,14 @@ from smtsem.claims.refinement import Refinement
 from smtsem.core.errors import InputError, Position, SmtsemError, Source, Undecided, Unsupported
 from smtsem.core.mode import Mode
 from smtsem.core.obligation import Obligation
+from smtsem.core.program import Program
 from smtsem.core.proof import Proof, Side
 from smtsem.core.results import Result, stopped
 from smtsem.core.settings import Settings
 from smtsem.executor import DEFAULT_UNROLL
 from smtsem.prover.simulation import Inputs
 from smtsem.prover.solver import Solver, z3_tactic
-
-Finding = SmtsemError
+from smtsem.waits import Finding, check_waits
 
 _READ_AHEAD = 1024
 """So many combinations are read before any is decided, so that bad input is reported first."""
@@ -89,7 +89,7 @@ def _check(proof: Proof, solver: Solver) -> Result:
 def _cases(proof: Proof, solver: Solver) -> Iterator[_Case | SmtsemError]:
     def read(instance: Instance) -> _Case:
         obligation = obligation_of(instance)
-        return _Case(instance, obligation, _waits(obligation) if proof.waits else [])
+        return _Case(instance, obligation, _waits(obligation, instance) if proof.waits else [])
 
     cases = instances(proof, read)
     while chunk := list(islice(cases, _READ_AHEAD)):
@@ -98,13 +98,14 @@ def _cases(proof: Proof, solver: Solver) -> Iterator[_Case | SmtsemError]:
             yield case
 
 
-def _waits(obligation: Obligation) -> list[Finding] | Unsupported:
+def _waits(obligation: Obligation, instance: Instance) -> list[Finding] | Unsupported:
     in_before, in_after = obligation.has_waits
     if not (in_after and obligation.machine):
         return []
     try:
         before = obligation.before if in_before and obligation.before.steps else None
-        return [] if before else []
+        machines = obligation.machine, obligation.before_machine
+        return check_waits(obligation.after, before, *machines, instance.holes)
     except Unsupported as error:
         return error
 
@@ -113,7 +114,10 @@ def _decide(case: _Case, solver: Solver) -> Result | None:
     """None if the assumptions rule out this part of `each`."""
     proof, unroll = case.instance.proof, case.instance.proof.unroll or DEFAULT_UNROLL
     result = Result(proof.name, proof.position.file, "proved", proof.expect)
-    refinement = Refinement(case.obligation, solver, unroll)
+    obligation = case.obligation
+    if obligation.same_code:
+        obligation = replace(obligation, before=Program(), after=Program())
+    refinement = Refinement(obligation, solver, unroll)
     if refinement.is_vacuous():
         return None
     try:

@@ -44,7 +44,7 @@ def _on_registers(instance: Instance, sides: list[Side]) -> Obligation:
     proof, holes = instance.proof, instance.holes
     if proof.bind:
         raise InputError("bind is for a PTX or IR side", proof.position)
-    listings = [listing_of(side, proof.target, proof.wave) for side in sides]
+    listings = [listing_of(side, proof.target, proof.wave, holes) for side in sides]
     machines = _machines(proof, sides, listings)
     *earlier, after = map(program_of, sides, listings, machines, [holes] * len(sides))
     before, machine = earlier[0] if earlier else Program(), machines[-1]
@@ -66,7 +66,16 @@ def _on_registers(instance: Instance, sides: list[Side]) -> Obligation:
         conditions(proof.ensure),
         machine=machine,
         has_waits=(sides[0].language in MACHINE_CODE, sides[-1].language in MACHINE_CODE),
+        before_machine=machines[0],
+        same_code=bool(earlier) and _same_function(listings, before, after) and not proof.ensure,
     )
+
+
+def _same_function(listings: list[Listing], before: Program, after: Program) -> bool:
+    def meaning(program: Program) -> list[object]:
+        return [(step.routine, step.reads, step.writes, step.target) for step in program.steps]
+
+    return any(listing.is_function for listing in listings) and meaning(before) == meaning(after)
 
 
 def _machines(proof: Proof, sides: list[Side], listings: list[Listing]) -> list[Machine]:

@@ -14,10 +14,12 @@ from smtsem.pseudocode.wave import read_pseudocode
 MACHINE_CODE = ("asm", "object", "words")
 
 
-def listing_of(side: Side, target: str | None, wave: int | None) -> Listing:
+def listing_of(
+    side: Side, target: str | None, wave: int | None, holes: Sequence[Hole] = ()
+) -> Listing:
     """The side's text, with what its file says about where it runs."""
     if side.language in MACHINE_CODE:
-        return read_listing(side, target, wave)
+        return read_listing(side, target, wave, holes)
     return Listing(side.source)
 
 
@@ -32,4 +34,4 @@ def program_of(
 
 
 def read_side(side: Side, machine: Machine, holes: Sequence[Hole] = ()) -> Program:
-    return program_of(side, listing_of(side, machine.target, machine.wave), machine, holes)
+    return program_of(side, listing_of(side, machine.target, machine.wave, holes), machine, holes)

@@ -33,3 +33,7 @@ class Obligation:
     """That of `after`, if it has one."""
     has_waits: tuple[bool, bool] = (False, False)
     """Whether `before` and `after` hold machine code, which needs waits."""
+    before_machine: Machine | None = None
+    """That of `before`, if it is machine code."""
+    same_code: bool = False
+    """The sides are one function, step for step, so they agree however long its loops run."""

@@ -1,12 +1,13 @@
 """Chooses how a side is read, and which of its code is meant."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from smtsem.core.errors import InputError, Position, Unsupported
 from smtsem.core.proof import Side
 from smtsem.core.targets import target_named
+from smtsem.holes import Hole, NeedsValue
 from smtsem.listings.descriptor import Descriptor, describe
 from smtsem.listings.listing import Listing
 from smtsem.listings.module import Module, NeedsAssembler
@@ -18,11 +19,13 @@ _CONTROL = ("branch", "s_setpc", "s_endpgm", "=", "file format")
 _NAMES_SHOWN = 8
 
 
-def read_listing(side: Side, target: str | None = None, wave: int | None = None) -> Listing:
+def read_listing(
+    side: Side, target: str | None = None, wave: int | None = None, holes: Sequence[Hole] = ()
+) -> Listing:
     """The code that a side stands for. `target` and `wave` are the proof's, if it gives them."""
     if _is_plain(side):
         return Listing(side.source)
-    return _read(side, target, wave, exact=True, use=_Chooser.chosen)
+    return _read(side, target, wave, exact=True, use=_Chooser.chosen, holes=holes)
 
 
 def read_functions(side: Side, target: str | None = None, wave: int | None = None) -> list[Listing]:
@@ -42,7 +45,12 @@ def _is_plain(side: Side) -> bool:
 
 
 def _read(
-    side: Side, target: str | None, wave: int | None, exact: bool, use: Callable[["_Chooser"], T]
+    side: Side,
+    target: str | None,
+    wave: int | None,
+    exact: bool,
+    use: Callable[["_Chooser"], T],
+    holes: Sequence[Hole] = (),
 ) -> T:
     from smtsem.listings.text import declared_target, read_text
 
@@ -52,6 +60,8 @@ def _read(
             return use(_Chooser(read_text(side.source), side, target, exact))
         except NeedsAssembler as need:
             why = need
+        if used := [hole for i, hole in enumerate(holes) if f"${i}" in side.source.text]:
+            raise NeedsValue(*used)
     from smtsem.listings import binaries
 
     if side.language == "object":

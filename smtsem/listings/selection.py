@@ -133,7 +133,6 @@ class Selector:
         return f"{line.mnemonic} {self._name_at(target)}"
 
     def _label_rows(self, index: int, landings: set[int]) -> list[tuple[str, Position]]:
-        # A hole in a branch may name any label, so all stay.
         names = [name for name in self.labels_at.get(index, ()) if _PLAIN_SYMBOL.fullmatch(name)]
         if index in landings and not names:
             names = [self._name_at(index)]
@@ -163,7 +162,7 @@ class Selector:
         operand = match[2].strip('"')
         if operand in self.module.labels:
             return self.module.labels[operand]
-        if _PLAIN_SYMBOL.fullmatch(operand) or "${" in operand:
+        if _PLAIN_SYMBOL.fullmatch(operand) and operand[0] != "$":
             return None
         if not _OFFSET.fullmatch(operand):
             raise NeedsAssembler("a computed branch target", line.position)

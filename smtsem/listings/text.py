@@ -9,8 +9,8 @@ from smtsem.listings import descriptor
 from smtsem.listings.module import SYMBOL, Line, Module, NeedsAssembler
 
 _NAME = rf'(?:{SYMBOL}|"[^"\n]*")'
-_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"|\$\{[^}\n]*\}|(?:;|//).*|(/\*(?s:.*?)(?:\*/|\Z))')
-_BEFORE_COMMENT = re.compile(r'(?:[^;/"$]+|"[^"]*"|\$\{[^}]*\}|/(?!/)|["$])*')
+_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"|(?:;|//).*|(/\*(?s:.*?)(?:\*/|\Z))')
+_BEFORE_COMMENT = re.compile(r'(?:[^;/"]+|"[^"]*"|/(?!/)|")*')
 _LABEL = re.compile(rf"({_NAME}|\d+)\s*:(?!:)\s*")
 _ASSIGNMENT = re.compile(rf"(?:\.(?:set|equ|equiv)\s+({_NAME})\s*,|({_NAME})\s*=(?!=))", re.I)
 _SIZE = re.compile(rf"({_NAME})\s*,\s*({_NAME})\s*-\s*\1")

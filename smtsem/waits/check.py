@@ -1,5 +1,6 @@
 """Runs every part of the wait check that a target needs."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from smtsem.assembly.instruction import Instruction
@@ -8,8 +9,9 @@ from smtsem.core.errors import Unsupported
 from smtsem.core.program import Program, Step
 from smtsem.core.targets import Machine
 from smtsem.executor.blocks import always_jumps
+from smtsem.holes import Hole
 from smtsem.waits.counters import Counters
-from smtsem.waits.effects import NOTHING, Effect, effect_of
+from smtsem.waits.effects import NOTHING, effect_of, effect_of_text
 from smtsem.waits.findings import Finding
 from smtsem.waits.flow import Code, Node, node_for
 from smtsem.waits.forwarding import check_forwarding
@@ -27,18 +29,19 @@ def check_waits(
     before: Program | None,
     machine: Machine,
     before_machine: Machine | None = None,
+    holes: Sequence[Hole] = (),
 ) -> list[Finding]:
     """The waits that `after` lacks. Steps that are not assembly are passed over.
 
     With nothing found, a hazard that is not modelled raises Unsupported. A hole in a wait raises
     NeedsValue.
     """
-    code = _code_of(after, machine)
+    code = _code_of(after, machine, holes)
     counters = Counters(code, machine.generation)
     allowed, excuse = 0, ""
     if before is not None and counters.pending_at_exit():
         other = before_machine or machine
-        allowed = Counters(_code_of(before, other), other.generation).pending_at_exit()
+        allowed = Counters(_code_of(before, other, holes), other.generation).pending_at_exit()
         excuse = ", but not in `before`"
     findings, unmodelled = check_code(code, counters, machine)
     findings += counters.left_pending(allowed, excuse)
@@ -67,17 +70,15 @@ def check_code(code: Code, counters: Counters, machine: Machine) -> Report:
     return Report(sorted(findings, key=lambda each: each.position), unmodelled)
 
 
-def _code_of(program: Program, machine: Machine) -> Code:
-    effects: dict[int, Effect] = {}
-
+def _code_of(program: Program, machine: Machine, holes: Sequence[Hole]) -> Code:
     def node(step: Step) -> Node:
-        instruction = step.detail
-        if not isinstance(instruction, Instruction):
+        if not isinstance(step.detail, Instruction):
             falls_through = step.target is None or not always_jumps(step)
             return Node(NOTHING, step.position, step.text, step.target, falls_through)
-        if (effect := effects.get(id(instruction))) is None:
-            statements = getattr(instruction, "statements", ()) or parse_statements(step.text)
-            effect = effects[id(instruction)] = effect_of(statements, machine)
+        if "$" in step.text:
+            effect = effect_of(parse_statements(step.text, holes), machine)
+        else:
+            effect = effect_of_text(step.text, machine)
         return node_for(effect, step.position, step.text, step.target)
 
     return Code([node(step) for step in program.steps])

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from smtsem.assembly.expressions import Call, Value
 from smtsem.assembly.registers import Register
-from smtsem.assembly.statements import Statement
+from smtsem.assembly.statements import Statement, parse_statements
 from smtsem.core.targets import Machine
 from smtsem.waits import masks
 from smtsem.waits.traits import traits_of
@@ -80,6 +81,11 @@ class Effect:
 
 
 NOTHING = Effect(states=0)
+
+
+@lru_cache(maxsize=1 << 16)
+def effect_of_text(text: str, machine: Machine) -> Effect:
+    return effect_of(parse_statements(text), machine)
 
 
 def effect_of(statements: Sequence[Statement], machine: Machine) -> Effect:

@@ -1,5 +1,6 @@
 """Seeded functions and kernels in LLVM IR, rich in what makes llc insert waits."""
 
+# ruff: noqa: E501
 import random
 import re
 
