@@ -14,21 +14,35 @@ Cut: TypeAlias = frozenset[Node]
 """Nodes taken to be free. Equality under a cut is equality; a difference is only a lead."""
 
 _BOTH = 3
+_GROWTH = (
+    (2, 0),
+    (4, 0),
+    (4, 1),
+    (8, 0),
+    (8, 1),
+    (8, 3),
+    (16, 0),
+    (16, 2),
+    (16, 6),
+    (64, 0),
+    (64, 16),
+)
 
 
-def _can_cut(node: Node) -> bool:
-    return bool(node.args)
+def shared_cut(a: Node, b: Node, most: int, depth: int = 1 << 30, beyond: int = 0) -> Cut | None:
+    """The latest nodes that both depend on, if no more than `most` others stand above them.
 
-
-def shared_cut(a: Node, b: Node, most: int) -> Cut | None:
-    """The latest nodes that both depend on, if no more than `most` others stand above them."""
+    It lies at most `depth` below the pair, and `beyond` below the first shared nodes.
+    """
     sides = {a: 1, b: 2}
+    room = {a: depth, b: depth}
     heap = sorted([(-a.index, a), (-b.index, b)])
     cut = []
     while heap:
         node = heapq.heappop(heap)[1]
         side = sides[node]
-        if side == _BOTH and _can_cut(node):
+        left = min(room[node], beyond) if side == _BOTH else room[node]
+        if node.args and left <= 0:
             cut.append(node)
         elif node.args:
             most -= 1
@@ -38,19 +52,18 @@ def shared_cut(a: Node, b: Node, most: int) -> Cut | None:
                 if arg not in sides:
                     heapq.heappush(heap, (-arg.index, arg))
                 sides[arg] = sides.get(arg, 0) | side
+                room[arg] = max(room.get(arg, 0), left - 1)
     return frozenset(cut)
 
 
 def growing_cuts(a: Node, b: Node, most: int) -> Iterator[Cut]:
-    """Each one level deeper than the last, until more than `most` nodes stand above it."""
-    inside = {a, b}
-    frontier = {arg for node in inside for arg in node.args} - inside
-    while len(inside) <= most:
-        yield frozenset(filter(_can_cut, frontier))
-        if not any(node.args for node in frontier):
-            return
-        inside |= frontier
-        frontier = {arg for node in frontier for arg in node.args} - inside
+    """Ever deeper ones, for when one side reaches far back or the shared nodes hide a fact."""
+    seen = set()
+    for depth, beyond in _GROWTH:
+        cut = shared_cut(a, b, most, depth, beyond)
+        if cut is not None and cut not in seen:
+            seen.add(cut)
+            yield cut
 
 
 def shape(a: Node, b: Node, cut: Cut, named: frozenset[Node]) -> Hashable:
@@ -82,22 +95,27 @@ class CutTester:
         self._inputs = inputs
         self._pool: dict[tuple[int, bool, int], Array] = {}
 
-    def agree(self, a: Node, b: Node, cut: Cut) -> bool:
+    def agree(self, a: Node, b: Node, cut: Cut, most_blind: int = 1 << 30) -> bool:
+        """Agreement means little where a comparison never fired, so then only a small cone counts."""
         leaves = {}
         for k, node in enumerate(sorted(cut, key=attrgetter("index"))):
             key = (node.width, node.varying, k)
             if key not in self._pool:
                 self._pool[key] = self._sampler.values(node.width, node.varying)
             leaves[node] = self._pool[key]
-        x, y = Simulation([a, b], leaves).run(self._inputs)
-        return bool((x == y).all())
+        simulation = Simulation([a, b], leaves)
+        if len(simulation.nodes) > most_blind:
+            watched = [n for n in simulation.nodes if n.name == "eq" and n not in cut]
+            simulation = Simulation([a, b, *watched], leaves)
+        x, y, *flags = simulation.run(self._inputs)
+        return bool((x == y).all()) and all(flag.any() for flag in flags)
 
     def tightened(self, a: Node, b: Node, cut: Cut) -> Cut:
         """The cut moved up past all that the agreement does not need."""
         inside = cone([a, b], cut)
         while inside:
             node = inside.pop()
-            if node not in cut and node not in (a, b) and _can_cut(node):
+            if node not in cut and node not in (a, b) and node.args:
                 reached = cone([a, b], cut | {node})
                 higher = (cut | {node}).intersection(reached)
                 if self.agree(a, b, higher):

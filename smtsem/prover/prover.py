@@ -16,7 +16,7 @@ from smtsem.prover.cuts import CutTester
 from smtsem.prover.opaque import APPROXIMATE
 from smtsem.prover.premises import Premises, conjuncts
 from smtsem.prover.queries import Question, Reply, ask
-from smtsem.prover.reductions import same_reduction
+from smtsem.prover.reductions import IDEMPOTENT, same_reduction
 from smtsem.prover.samples import WAVES, Sampler, constants_in
 from smtsem.prover.simulation import Inputs, Simulation, holds, wave_of
 from smtsem.prover.solver import Solver, Status
@@ -25,7 +25,7 @@ from smtsem.terms import Terms
 
 _SMALL_GOAL = 600
 _MOST_RARE_EVENTS = 16
-_NEAR_INPUTS = 40
+_NEAR_INPUTS = 12
 
 
 class Prover:
@@ -64,6 +64,11 @@ class Prover:
         return _Search(self, goals).run()
 
 
+def _drops_lanes(node: Node) -> bool:
+    """Whether the node combines lanes in a way that forgets most of them."""
+    return node.name in IDEMPOTENT and node.width > 1 and any(x.name == "gather" for x in node.args)
+
+
 class _Search:
     def __init__(self, prover: Prover, goals: list[Node], batch: Inputs | None = None) -> None:
         self.terms, self.solver, self.premises = prover.terms, prover.solver, prover.premises
@@ -79,13 +84,14 @@ class _Search:
     def run(self) -> Inputs | None:
         if (found := self._simulate(self.batch, self.seen)) is not None:
             return found
-        if (found := self._provoke(self.simulation.nodes, _NEAR_INPUTS, 0.05)) is not None:
+        if (found := self._provoke(self.simulation.nodes, _NEAR_INPUTS, 0.01)) is not None:
             return found
         tester = CutTester(self.sampler, self.batch)
         sweeper = Sweeper(self.terms, self.premises, self.solver, tester)
-        goals = self.goals
+        goals = [goal for goal in self.goals if not self._is_reduction(goal)]
+        if (found := self._spotlight(goals)) is not None:
+            return found
         for level in (QUICK, THOROUGH):
-            goals = [goal for goal in goals if not self._is_reduction(goal)]
             goals = conjuncts(self.terms, sweeper.sweep(goals, self.seen, level))
             open_goals = []
             for goal in goals:
@@ -133,6 +139,19 @@ class _Search:
         count = len(self.goals)
         failing = holds(values[count:]) & ~holds(values[:count])
         return wave_of(batch, int(failing.argmax())) if failing.any() else None
+
+    def _spotlight(self, goals: list[Node]) -> Inputs | None:
+        """Set each lane apart in turn. A lane that a maximum drops rarely shows in random data."""
+        nodes = cone(goals)
+        if not any(_drops_lanes(node) for node in nodes):
+            return None
+        alone = np.eye(self.terms.wave, dtype=bool)
+        apart = np.concatenate([alone, ~alone])
+        batch = wave_of(self.batch, 1)
+        for location, values in batch.items():
+            if values.shape[1] > 1:
+                batch[location] = np.where(apart, values[:, :1], values[:, 1:2])
+        return self._simulate(batch)
 
     def _provoke(self, nodes: list[Node], most_nodes: int | None, effort: float) -> Inputs | None:
         """Have the solver flip comparisons that never fired, and see what follows from that."""

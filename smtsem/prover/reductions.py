@@ -16,8 +16,8 @@ from smtsem.graph import Node
 from smtsem.terms import Terms
 from smtsem.terms.conditions import identity
 
-_IDEMPOTENT = ("and", "or", "umin", "umax", "smin", "smax")
-_OPERATIONS = ("add", "xor", *_IDEMPOTENT)
+IDEMPOTENT = ("and", "or", "umin", "umax", "smin", "smax")
+_OPERATIONS = ("add", "xor", *IDEMPOTENT)
 _MOST_NODES = 2000
 _EXACT_COUNTS = 2.0**45
 
@@ -57,7 +57,7 @@ def same_reduction(terms: Terms, a: Node, b: Node) -> bool:
     return any(
         _Counts(terms, name, a.width, thorough).balance(a, b)
         for name in _operations(a, b)
-        for thorough in ((False, True) if name in _IDEMPOTENT else (False,))
+        for thorough in ((False, True) if name in IDEMPOTENT else (False,))
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from smtsem.core.errors import InputError, InternalError, Undecided
 from smtsem.core.settings import Settings
 
-_Z3_STEPS_PER_SECOND = 20_000_000
+_Z3_STEPS_PER_SECOND = 8_000_000
 
 
 class Status(Enum):

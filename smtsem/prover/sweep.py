@@ -20,14 +20,18 @@ class Thoroughness:
     """For each query."""
     most_nodes: int
     """Above a cut."""
+    most_blind: int
+    """Above a cut under which some comparison never fired."""
     most_failures: int
     """Failed queries in a row. After a real difference nothing further will merge."""
     constants: bool
     """Whether to try nodes against constants and their own operands. Most such are rare events."""
 
 
-QUICK = Thoroughness(effort=0.25, most_nodes=160, most_failures=12, constants=False)
-THOROUGH = Thoroughness(effort=3.0, most_nodes=1500, most_failures=60, constants=True)
+QUICK = Thoroughness(effort=0.25, most_nodes=160, most_blind=20, most_failures=12, constants=False)
+THOROUGH = Thoroughness(
+    effort=3.0, most_nodes=1500, most_blind=1500, most_failures=60, constants=True
+)
 _CANDIDATES = 3
 _QUERIES_FOR_A_PAIR = 3
 
@@ -131,7 +135,7 @@ class Sweeper:
         yield from growing_cuts(a, b, self._level.most_nodes)
 
     def _equal_under(self, a: Node, b: Node, cut: Cut) -> bool | None:
-        if not self.tester.agree(a, b, cut):
+        if not self.tester.agree(a, b, cut, self._level.most_blind):
             return None
         tight = self.tester.tightened(a, b, cut)
         if tight != cut:
