@@ -1,6 +1,7 @@
 """The options for output, and the reports and exit status that follow from them."""
 
 import argparse
+import json
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -79,6 +80,18 @@ def report(results: Sequence[Result], args: argparse.Namespace) -> int:
     for result in results:
         output.show(result)
     return output.finish(results)
+
+
+def add_json_argument(parser: argparse.ArgumentParser) -> None:
+    """For a command whose output is not a list of Results."""
+    parser.add_argument(
+        "--json", nargs="?", const="-", metavar="FILE", help="write JSON; `-` is standard output"
+    )
+
+
+def write_json(file: str, data: object) -> None:
+    if not _write(file, json.dumps(data, indent=2) + "\n"):
+        raise SystemExit(2)
 
 
 def _write(file: str, text: str) -> bool:

@@ -96,8 +96,9 @@ class Assignments(Expressions, ABC):
         if self._can_grow(base):
             is_constant = self.integers.typed(low).node.value is not None
             needed = value.width + (static(low, "a bit") if is_constant else 0)
-            if whole.width < needed <= 64:
-                whole = self.integers.view(whole, Type(whole.kind, 32 if needed <= 32 else 64))
+            if whole.width < needed <= 128:
+                width = next(each for each in (32, 64, 128) if needed <= each)
+                whole = self.integers.view(whole, Type(whole.kind, width))
             self.frame.variables[base.text] = self.integers.with_bits(whole, low, value)
         else:
             self._store(base, self.integers.with_bits(whole, low, value).node)
