@@ -68,7 +68,7 @@ class Output:
 
             sys.stdout.write(annotations(results))
         if not results:
-            print("smtsem: no proof was selected", file=sys.stderr)
+            print("smtsem: nothing was selected", file=sys.stderr)
         elif self._terminal:
             self._terminal.summarise(results)
         return status

@@ -9,25 +9,32 @@ from pathlib import Path
 from smtsem.cli import INTERRUPTED
 from smtsem.cli.options import add_solver_arguments, positive_integer, settings_from
 from smtsem.cli.output import Output, add_output_arguments
-from smtsem.core.errors import InputError
 from smtsem.core.proof import Proof
-from smtsem.core.results import Result
 from smtsem.proof_files.reader import UNROLL_LIMIT
 from smtsem.reports.progress import Progress
 from smtsem.runner.pool import DEFAULT_MEMORY, Pool
 from smtsem.runner.selection import select
-from smtsem.runner.session import Session
+from smtsem.runner.session import Item, Session
 
 
 def add_proving_arguments(parser: argparse.ArgumentParser) -> None:
     """All that `open_session` and `prove_and_report` read."""
     group = parser.add_argument_group("proving")
-    group.add_argument("-k", metavar="TEXT", help="only proofs whose name contains TEXT")
-    group.add_argument("--shard", type=_shard, metavar="I/N", help="only part I, from 1 to N")
-    add_solver_arguments(group)
     group.add_argument(
         "--unroll", type=_trips, metavar="N", help="the loop bound of proofs that set none"
     )
+    group.add_argument("--no-cache", action="store_true", help="neither use nor keep results")
+    group.add_argument("--cache-dir", type=Path, metavar="DIR", help="where results are kept")
+    group.add_argument("--scheduler", metavar="ADDRESS", help="prove on this Dask cluster")
+    add_running_arguments(parser)
+
+
+def add_running_arguments(parser: argparse.ArgumentParser) -> None:
+    """Those that serve for vectors too."""
+    group = parser.add_argument_group("running")
+    group.add_argument("-k", metavar="TEXT", help="only those whose name contains TEXT")
+    group.add_argument("--shard", type=_shard, metavar="I/N", help="only part I, from 1 to N")
+    add_solver_arguments(group)
     group.add_argument(
         "-j", "--jobs", type=positive_integer, metavar="N", help="workers (default: all cores)"
     )
@@ -38,9 +45,6 @@ def add_proving_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="MIB",
         help="the cap for one worker (default: %(default)s)",
     )
-    group.add_argument("--no-cache", action="store_true", help="neither use nor keep results")
-    group.add_argument("--cache-dir", type=Path, metavar="DIR", help="where results are kept")
-    group.add_argument("--scheduler", metavar="ADDRESS", help="prove on this Dask cluster")
     add_output_arguments(parser)
 
 
@@ -59,8 +63,6 @@ def _trips(text: str) -> int:
 
 
 def open_session(args: argparse.Namespace) -> Session:
-    if args.scheduler and args.emit_smt2:
-        raise InputError("--emit-smt2 cannot be used with --scheduler: workers share no files")
     return Session(
         settings_from(args),
         Pool(args.jobs, args.memory, fork=True),
@@ -69,9 +71,7 @@ def open_session(args: argparse.Namespace) -> Session:
     )
 
 
-def prove_and_report(
-    items: Sequence[Proof | Result], args: argparse.Namespace, session: Session
-) -> int:
+def prove_and_report(items: Sequence[Item], args: argparse.Namespace, session: Session) -> int:
     """Selects, proves and reports. An item that is already a Result is only reported."""
     output = Output(args)
     chosen = [

@@ -13,7 +13,8 @@ INLINE: dict[str, Language] = {
     "asm": "asm", "pseudocode": "pseudocode", "llvm": "llvm", "ptx": "ptx", "words": "words",
 }  # fmt: skip
 SUFFIXES: dict[str, Language] = {
-    ".s": "asm", ".asm": "asm", ".isa": "pseudocode", ".ll": "llvm", ".ptx": "ptx",
+    ".s": "asm", ".asm": "asm", ".dis": "asm", ".objdump": "asm",
+    ".isa": "pseudocode", ".ll": "llvm", ".ptx": "ptx",
     ".co": "object", ".hsaco": "object", ".o": "object",
 }  # fmt: skip
 CODE_KEYS = (*INLINE, "file")

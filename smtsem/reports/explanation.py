@@ -5,7 +5,8 @@ from typing import Any
 
 from smtsem.core.results import Counterexample, Difference, Result, StateJson
 from smtsem.core.state_json import active_lanes, bytes_by_address, chunks_from_json, in_lane
-from smtsem.reports.text import columns, number_ranges, printable
+from smtsem.reports.summary import verdict_phrase
+from smtsem.reports.text import columns, number_ranges, one_line, printable
 
 _MOST_DIFFERENCES = 4
 _MOST_ROWS = 6
@@ -13,10 +14,19 @@ _MOST_INPUTS = 12
 _MOST_DIGITS = 64
 
 
+def describe(result: Result) -> str:
+    """The verdict and why, as the terminal shows them."""
+    return "\n".join([f"{one_line(result.name)}: {verdict_phrase(result)}", *explain(result)])
+
+
+def side_titles(result: Result) -> tuple[str, str]:
+    return ("expected", "found") if result.verdict == "failed" else ("before", "after")
+
+
 def explain(result: Result) -> list[str]:
     lines = headline(result).splitlines()
     if result.counterexample:
-        lines += _counterexample(result.counterexample)
+        lines += _counterexample(result.counterexample, side_titles(result))
     if result.rules:
         lines.append(f"rules: {', '.join(result.rules)}")
     return printable("\n".join(lines)).splitlines()
@@ -32,13 +42,11 @@ def headline(result: Result) -> str:
     return f"{result.position}: {reason}"
 
 
-def _counterexample(example: Counterexample) -> Iterator[str]:
-    if example.each:
-        yield "for " + ", ".join(f"{name} = {value}" for name, value in example.each.items())
+def _counterexample(example: Counterexample, titles: tuple[str, str]) -> Iterator[str]:
     yield from _state("on entry (all else is 0):", example.entry, example.wave)
     yield from _state("unspecified values in after:", example.choices, example.wave)
     for difference in example.differences[:_MOST_DIFFERENCES]:
-        yield from _difference(difference, example)
+        yield from _difference(difference, example, titles)
     if rest := example.differences[_MOST_DIFFERENCES:]:
         yield f"also wrong: {', '.join(difference.name for difference in rest)}"
 
@@ -47,8 +55,8 @@ def _state(title: str, state: StateJson, wave: int) -> Iterator[str]:
     if not state:
         return
     yield title
-    rows = [(name, "= " + describe_value(name, value, wave)) for name, value in state.items()]
-    yield from _indented(columns(rows[:_MOST_INPUTS]))
+    rows = [(name, "=", describe_value(name, value, wave)) for name, value in state.items()]
+    yield from _indented(columns(rows[:_MOST_INPUTS], gap=1))
     if len(rows) > _MOST_INPUTS:
         yield f"  and {len(rows) - _MOST_INPUTS} more, which --json lists"
 
@@ -85,13 +93,15 @@ def _clipped(digits: str) -> str:
     return digits if len(digits) <= _MOST_DIGITS else f"{digits[:_MOST_DIGITS]}..."
 
 
-def _difference(difference: Difference, example: Counterexample) -> Iterator[str]:
+def _difference(
+    difference: Difference, example: Counterexample, titles: tuple[str, str]
+) -> Iterator[str]:
     name = difference.name
     is_state = name in example.before or name in example.after
     where = f" in {lanes_phrase(difference.lanes)}" if difference.lanes else ""
     yield f"{name} {'differs' if is_state else 'is false'}{where}:"
     if is_state:
-        rows = _rows(difference, example)
+        rows = _rows(difference, example, titles)
         yield from _indented(columns(rows[: _MOST_ROWS + 1]))
         if len(rows) > _MOST_ROWS + 1:
             yield f"  and {len(rows) - _MOST_ROWS - 1} more"
@@ -102,15 +112,17 @@ def _difference(difference: Difference, example: Counterexample) -> Iterator[str
     if difference.position:
         yield f"  written at {difference.position}: {difference.code.strip()}"
     elif is_state:
-        yield "  after does not write it"
+        yield f"  {'after' if titles[1] == 'after' else 'the code'} does not write it"
 
 
-def _rows(difference: Difference, example: Counterexample) -> list[tuple[str, ...]]:
+def _rows(
+    difference: Difference, example: Counterexample, titles: tuple[str, str]
+) -> list[tuple[str, ...]]:
     """A table of the wrong values, with its heading."""
     name = difference.name
     entry = example.entry.get(name, "0x0")
     values = (entry, example.before.get(name, entry), example.after.get(name, entry))
-    heading = ("entry", "before", "after")
+    heading = ("entry", *titles)
     if any(isinstance(value, Mapping) for value in values):
         wrong = differing_bytes(name, example)
         rows = [(hex(at), *(f"{byte:#04x}" for byte in bytes_)) for at, bytes_ in wrong.items()]

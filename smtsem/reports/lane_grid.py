@@ -26,7 +26,9 @@ def grid(cells: Sequence[str]) -> list[str]:
 def state_lines(state: StateJson, wave: int) -> Iterator[str]:
     """A state in full."""
     plain = {name: v for name, v in state.items() if not isinstance(v, list | dict)}
-    yield from columns([(name, "=", describe_value(name, v, wave)) for name, v in plain.items()])
+    yield from columns(
+        [(name, "=", describe_value(name, v, wave)) for name, v in plain.items()], gap=1
+    )
     for name, value in state.items():
         if isinstance(value, list):
             yield f"{name} ="

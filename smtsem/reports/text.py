@@ -23,7 +23,7 @@ def number_ranges(numbers: Iterable[int]) -> str:
     return ", ".join(str(s[0]) if len(s) == 1 else f"{s[0]}-{s[-1]}" for s in spans)
 
 
-def columns(rows: Sequence[Sequence[str]]) -> list[str]:
+def columns(rows: Sequence[Sequence[str]], gap: int = 2) -> list[str]:
     """Aligned lines. Importing tabulate for this would take longer than most proofs."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return [(" " * gap).join(map(str.ljust, row, widths)).rstrip() for row in rows]

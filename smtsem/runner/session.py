@@ -6,12 +6,13 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Protocol, Self, TypeAlias
 
 from smtsem.core.errors import InputError, Position, Undecided
 from smtsem.core.proof import Proof
 from smtsem.core.results import Result
 from smtsem.core.settings import Settings
+from smtsem.core.vector import Vector
 from smtsem.proof_files.finding import ProofFile, read_file, unreadable
 from smtsem.runner.cache import Cache, default_folder
 from smtsem.runner.pool import Pool, Update
@@ -19,6 +20,8 @@ from smtsem.runner.worker import Call, Failure
 
 _SECONDS_TO_READ_IR = 60.0
 
+Item: TypeAlias = Proof | Vector | Result
+"""One that is already a Result is passed through."""
 OnProgress = Callable[[int, Sequence[str]], None]
 """Is told how many proofs are done, and the names of those that are running."""
 
@@ -30,7 +33,7 @@ class Workers(Protocol):
 
 
 class Session:
-    """`cache` is a folder, True for the default one, or False. Closing it closes `pool`."""
+    """`cache` is a folder, True for the default one, or False. Closing it ends the workers."""
 
     def __init__(
         self,
@@ -44,6 +47,8 @@ class Session:
         """Whether Ctrl-C cut the last run short."""
         self.pool = pool
         self._provers: Workers = self.pool
+        if scheduler and settings.emit_smt2:
+            raise InputError("queries cannot be written from a cluster, which shares no files")
         if scheduler:
             from smtsem.runner.cluster import Cluster
 
@@ -61,8 +66,13 @@ class Session:
         self.close()
 
     def close(self) -> None:
+        self.disconnect()
         self.pool.close()
-        self._provers.close()
+
+    def disconnect(self) -> None:
+        """Leaves the cluster, if there is one, and keeps this machine's workers."""
+        if self._provers is not self.pool:
+            self._provers.close()
 
     def read(self, files: Sequence[ProofFile], opt: str | None = None) -> list[Proof | Result]:
         """IR is read in workers, because LLVM can abort."""
@@ -77,7 +87,7 @@ class Session:
             items += found
         return items
 
-    def prove(self, items: Sequence[Proof | Result]) -> list[Result]:
+    def prove(self, items: Sequence[Item]) -> list[Result]:
         """Like `results`, for callers to whom Ctrl-C is an exception."""
         results = list(self.results(items))
         if self.interrupted:
@@ -85,15 +95,15 @@ class Session:
         return results
 
     def results(
-        self, items: Sequence[Proof | Result], on_progress: OnProgress | None = None
+        self, items: Sequence[Item], on_progress: OnProgress | None = None
     ) -> Iterator[Result]:
         """One for each item, in order. After Ctrl-C, those not yet decided are `unknown`."""
         known: dict[int, Result] = {}
-        open_: list[tuple[int, Proof]] = []
+        open_: list[tuple[int, Proof | Vector]] = []
         for place, item in enumerate(items):
             if isinstance(item, Result):
                 known[place] = item
-            elif self._cache and (kept := self._cache.get(item)):
+            elif self._cache and isinstance(item, Proof) and (kept := self._cache.get(item)):
                 known[place] = kept
             else:
                 open_.append((place, item))
@@ -116,7 +126,7 @@ class Session:
                 known[place] = self._accept(proof, Failure("interrupted"))
         yield from (known[place] for place in range(given, len(items)))
 
-    def _accept(self, proof: Proof, value: Result | Failure) -> Result:
+    def _accept(self, proof: Proof | Vector, value: Result | Failure) -> Result:
         if isinstance(value, Failure):
             return Result(
                 proof.name,
@@ -127,7 +137,7 @@ class Session:
                 position=proof.position,
                 seconds=value.seconds,
             )
-        if self._cache:
+        if self._cache and isinstance(proof, Proof):
             self._cache.put(proof, value)
         return value
 
@@ -156,8 +166,12 @@ class Session:
                 signal.signal(number, signal.default_int_handler)
 
 
-def _check(proof: Proof, settings: Settings) -> Result:
+def _check(proof: Proof | Vector, settings: Settings) -> Result:
     """Imports the prover only in the worker, so that a cached run never loads it."""
+    if isinstance(proof, Vector):
+        from smtsem.replay.check import check_vector
+
+        return check_vector(proof, settings)
     from smtsem.claims.check import check
 
     return check(proof, settings)

@@ -8,9 +8,9 @@ import numpy as np
 from smtsem.core.locations import Location, display_order
 from smtsem.core.program import Program
 from smtsem.emulator.arrays import Array, integers
-from smtsem.executor import Executor, State
+from smtsem.executor import Executor
 from smtsem.tracing.origins import Follower, Origin
-from smtsem.tracing.trace import shown
+from smtsem.tracing.trace import entry_state, shown
 
 
 class RegisterMap(NamedTuple):
@@ -34,7 +34,7 @@ def lane_maps(
 ) -> list[RegisterMap]:
     """By default, of the vector registers written and of the scalar ones that read a lane."""
     follower = Follower(wave, inputs)
-    final = Executor(State(follower), side).run(program)
+    final = Executor(entry_state(follower, inputs), side).run(program)
     maps = []
     for location in sorted(
         shown(final.values) if locations is None else locations, key=display_order

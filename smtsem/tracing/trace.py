@@ -4,13 +4,14 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from smtsem.core.errors import Position
-from smtsem.core.locations import UNDEFINED, Location, mask_halves
+from smtsem.core.locations import ACTIVE, UNDEFINED, Location, whole_mask
 from smtsem.core.program import Program, Step
 from smtsem.core.results import StateJson
 from smtsem.emulator.arrays import Array
 from smtsem.emulator.domain import Emulator
 from smtsem.emulator.states import state_to_json
-from smtsem.executor import Executor, State
+from smtsem.executor import Domain, Executor, State
+from smtsem.executor.state import V
 
 
 class TracedStep(NamedTuple):
@@ -46,12 +47,18 @@ def run_wave(
         if steps <= most_traced and (step.text or any(shown(step.writes))):
             trace.append(TracedStep(step.position, step.text, _json(state, step.writes)))
 
-    executor = Executor(State(Emulator(wave, inputs)), side, observer=observe)
+    executor = Executor(entry_state(Emulator(wave, inputs), inputs), side, observer=observe)
     final = executor.run(program)
     state = _json(final, [*inputs, *final.values])
     return Run(
         state, trace, steps, tuple(sorted(executor.rules)), bool(final.read(UNDEFINED).any())
     )
+
+
+def entry_state(domain: Domain[V], inputs: Iterable[Location]) -> State[V]:
+    """Bookkeeping is zero on entry, unless some setup has left it among the inputs."""
+    kept = [each for each in inputs if each.name[0] == "." and each != ACTIVE]
+    return State(domain, {each: domain.input(each) for each in kept})
 
 
 def shown(locations: Iterable[Location]) -> list[Location]:
@@ -60,8 +67,6 @@ def shown(locations: Iterable[Location]) -> list[Location]:
 
 
 def _json(state: State[Array], locations: Iterable[Location]) -> StateJson:
-    wave, wanted = state.domain.wave, set(shown(locations))
-    for name in ("exec", "vcc"):
-        if wanted.intersection(halves := mask_halves(name, wave)):
-            wanted.update(halves)
+    wave = state.domain.wave
+    wanted = [part for location in shown(locations) for part in whole_mask(location, wave)]
     return state_to_json({location: state.read(location) for location in wanted}, wave)

@@ -1,0 +1,79 @@
+"""Reads test vectors, one from each line of a file."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from smtsem.core.errors import InputError, Position, SmtsemError, Source, suggestion
+from smtsem.core.files import read_source
+from smtsem.core.results import Result, stopped
+from smtsem.core.vector import Engine, Vector
+from smtsem.proof_files import fields
+from smtsem.proof_files.document import Value
+
+_REQUIRED = ("target", "asm", "out")
+_KEYS = (*_REQUIRED, "name", "wave", "in", "tags", "errata", "choices")
+
+
+def parse_json(source: Source) -> Any:
+    try:
+        return json.loads(source.text)
+    except json.JSONDecodeError as error:
+        position = source.position(error.lineno, error.colno)
+        raise InputError(f"not valid JSON: {error.msg}", position) from None
+    except (ValueError, RecursionError):
+        message = "this JSON is nested too deeply, or has a number that is too long"
+        raise InputError(message, source.start) from None
+
+
+def read_vectors(path: Path, engine: Engine = "emulator") -> list[Vector | Result]:
+    """A bad line, or a bad file, becomes its Result."""
+    try:
+        source = read_source(path)
+    except InputError as error:
+        return [stopped(str(path), str(path), error, Vector.expect)]
+    return [
+        _vector_or_error(Source(line, source.position(number)), f"{path.stem}-{number}", engine)
+        for number, line in enumerate(source.text.split("\n"), 1)
+        if line.strip()
+    ]
+
+
+def _vector_or_error(line: Source, name: str, engine: Engine) -> Vector | Result:
+    try:
+        given = parse_json(line)
+        if isinstance(given, dict) and isinstance(given.get("name"), str):
+            name = given["name"]
+        return replace(_vector(given, name, line.start), engine=engine)
+    except SmtsemError as error:
+        return stopped(name, line.start.file, error, Vector.expect)
+
+
+def _vector(given: object, name: str, position: Position) -> Vector:
+    if not isinstance(given, dict):
+        raise InputError("expected one vector, as a JSON object, on each line", position)
+    # Other tools may add keys of their own; only one that resembles an absent key is a mistake.
+    absent = [key for key in _KEYS if key not in given]
+    for key in given:
+        if key not in _KEYS and (hint := suggestion(key.lower(), absent)):
+            raise InputError(f"unknown key {key!r}{hint}", position)
+    for key in _REQUIRED:
+        if key in absent:
+            raise InputError(f"a vector needs the key {key!r}", position)
+    defaults = {"in": {}, "tags": [], "errata": True, "choices": {}}
+    vector = Value(defaults | given, position)
+    for key in ("in", "out", "choices"):
+        fields.table(vector[key])
+    return Vector(
+        name=name,
+        position=position,
+        target=fields.target(vector["target"]),
+        asm=fields.text(vector["asm"]),
+        entry=vector["in"].data,
+        out=vector["out"].data,
+        wave=fields.one_of(vector["wave"], 32, 64) if "wave" in given else None,
+        tags=tuple(map(fields.text, fields.items(vector["tags"]))),
+        errata=fields.boolean(vector["errata"]),
+        choices=vector["choices"].data,
+    )

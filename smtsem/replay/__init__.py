@@ -1,0 +1,1 @@
+"""Checks test vectors, on the emulator or through the solver's formulas."""
