@@ -10,14 +10,18 @@ from platformdirs import user_cache_path
 from smtsem.core.errors import InputError, Source
 
 
-def load_parser(grammar: Path, start: list[str], transformer: object = None) -> lark.Lark:
+def load_parser(
+    grammar: Path, start: list[str], transformer: object = None, lexer: str = "contextual"
+) -> lark.Lark:
     """An LALR parser. Its tables are cached, for building them takes longer than most proofs."""
     cache: str | bool = False
     name = f"{grammar.parent.name}-{grammar.stem}-{lark.__version__}-{sys.implementation.cache_tag}"
     with suppress(OSError):
         cache = str(user_cache_path("smtsem", ensure_exists=True) / f"{name}.lark")
     text = grammar.read_text(encoding="utf-8")
-    return lark.Lark(text, parser="lalr", start=start, transformer=transformer, cache=cache)
+    return lark.Lark(
+        text, parser="lalr", lexer=lexer, start=start, transformer=transformer, cache=cache
+    )
 
 
 def syntax_error(error: lark.UnexpectedInput, source: Source) -> InputError:

@@ -31,7 +31,10 @@ class Syntax(NamedTuple):
 
 @cache
 def parser() -> lark.Lark:
-    return load_parser(Path(__file__).with_name("grammar.lark"), ["block", "expression"])
+    # A contextual lexer compiles a pattern for each state, which costs more than a small proof.
+    return load_parser(
+        Path(__file__).with_name("grammar.lark"), ["block", "expression"], lexer="basic"
+    )
 
 
 def parse(source: Source, start: str = "block") -> Syntax:

@@ -1,9 +1,12 @@
 """Where lanes meet: gathers compose, and a mask's bits undo the ballot that made it."""
 
-from smtsem.core.ops import Op
+from itertools import pairwise
+
+from smtsem.core.ops import Op, ones
 from smtsem.graph import Node
 from smtsem.terms.base import Rewriter, Rule
 from smtsem.terms.bitwise import BITWISE
+from smtsem.terms.slices import placed_parts
 
 _MOVES_BITS = ("concat", "extract", "sext")
 
@@ -45,6 +48,27 @@ def _is_lane_wise(mask: Node) -> bool:
     )
 
 
+def _masked(terms: Rewriter, mask: Node) -> Node | None:
+    """The bits of a mask of which some stretches were cleared or set, and the rest left in place."""
+    words: dict[int, Node] = {}
+    kept = set_ = 0
+    for low, part in placed_parts(mask):
+        if part.value is not None:
+            set_ |= part.value << low
+            continue
+        word, start = (part.args[0], part.op.params[0]) if part.name == "extract" else (part, 0)
+        if words.setdefault(low - start, word) is not word:
+            return None
+        kept |= ones(part.width) << low
+    starts = [mask.width, *words]
+    spans = [high - low for high, low in pairwise(starts)]
+    if starts[-1] or spans != [word.width for word in words.values()] or kept == ones(mask.width):
+        return None
+    whole = terms.concat(*words.values())
+    kept_bits, set_bits = (terms.lanebit(terms.const(bits, mask.width)) for bits in (kept, set_))
+    return terms.or_(terms.and_(terms.lanebit(whole), kept_bits), set_bits)
+
+
 def _lane_bit(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
     (mask,) = args
     if mask.name == "ballot":
@@ -58,6 +82,8 @@ def _lane_bit(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
     if mask.name == "extract" and mask.args[0].name == "ballot":
         lanes = [mask.op.params[0] + lane % mask.width for lane in range(terms.wave)]
         return terms.gather(mask.args[0].args[0], terms.table(lanes, 32))
+    if mask.name == "concat" and (bits := _masked(terms, mask)):
+        return bits
     if mask.op == Op("concat", 64, (32, 32)) and any(map(_is_lane_wise, mask.args)):
         return terms.select(terms.extract(terms.lane, 5, 1), *map(terms.lanebit, mask.args))
     return None
