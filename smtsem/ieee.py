@@ -76,8 +76,7 @@ class Ieee:
 
     def flushed(self, value: Node) -> Node:
         """A denormal becomes the zero of its sign."""
-        zero = self.graph.make("and", value, self.const(self.format.sign))
-        return self.graph.select(self.graph.is_zero(self.exponent(value)), zero, value)
+        return self.graph.apply(Op("fflush", value.width, (self.format,)), (value,))
 
     def ordinal(self, value: Node) -> Node:
         """A signed integer that orders like the float, with -0 below +0. Its own inverse."""

@@ -143,6 +143,11 @@ def _order(op: Op) -> Kernel:
     return lambda bits: bits ^ (bits >> op.width - 1) * magnitude
 
 
+def _flush(op: Op) -> Kernel:
+    format_ = op.params[0]
+    return lambda bits: np.where(bits & format_.infinity, bits, bits & format_.sign)
+
+
 def _sine(turns: Array) -> Array:
     """Reduced first, so that it is exact at each quarter turn."""
     near_zero = turns - np.rint(turns)
@@ -180,5 +185,6 @@ KERNELS: dict[str, Callable[[Op], Kernel]] = {
     "ffromint": _from_integer,
     "ftoint": _to_integer,
     "forder": _order,
+    "fflush": _flush,
     "fapprox": _approximate,
 }

@@ -117,7 +117,7 @@ def _decide(case: _Case, solver: Solver) -> Result | None:
     obligation = case.obligation
     if obligation.same_code:
         obligation = replace(obligation, before=Program(), after=Program())
-    refinement = Refinement(obligation, solver, unroll)
+    refinement = Refinement(obligation, solver, unroll, proof.reassociate)
     if refinement.is_vacuous():
         return None
     try:

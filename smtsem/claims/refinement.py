@@ -1,6 +1,7 @@
 """Decides an obligation: for all inputs and all of `after`'s choices, some of `before`'s match."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +16,8 @@ from smtsem.graph import Node, cone
 from smtsem.prover.opaque import APPROXIMATE
 from smtsem.prover.premises import bind_inputs
 from smtsem.prover.prover import Prover
+from smtsem.prover.regrouping import RULE as REGROUPING
+from smtsem.prover.regrouping import regrouped
 from smtsem.prover.shrink import shrink
 from smtsem.prover.simulation import Inputs, Simulation, holds
 from smtsem.prover.solver import Solver
@@ -41,6 +44,7 @@ class Refinement:
     ) -> None:
         self.terms = terms = Terms(obligation.wave)
         self.solver = solver
+        self.reassociate = reassociate
         self.runs = Runs(terms, obligation, unroll)
         if bind_inputs(terms, self.runs.assumptions):
             self.runs = Runs(terms, obligation, unroll)
@@ -57,7 +61,7 @@ class Refinement:
         tried, guesses = [self._first], self._guesses()
         goals, finished = tried[0].goals, tried[0].finished
         for _ in range(_MOST_GUESSES):
-            found = self._falsify(goals)
+            found = self._falsify_regrouped(goals) if self.reassociate else self._falsify(goals)
             if found is None:
                 self._require(finished, tried[0])
                 return None
@@ -104,6 +108,27 @@ class Refinement:
             if found is None
             else found
         )
+
+    def _falsify_regrouped(self, goals: list[Node]) -> Inputs | None:
+        """A counterexample must differ in which numbers are summed, as well as in its result."""
+        loose = regrouped(self.terms, goals)
+        if loose == goals:
+            return self._falsify(goals)
+        self.rules.add(REGROUPING)
+        with suppress(Undecided):
+            if self.prover.falsify(loose) is None:
+                return None
+        either = list(map(self.terms.or_, goals, loose))
+        if not self._open.choices:
+            return self.prover.falsify(either)
+        # The search for matching choices compares exactly, so it cannot tell that there are none.
+        settled = [goal for goal in self._open.goals if goal not in self._unsettled]
+        found = self.prover.falsify(
+            list(map(self.terms.or_, settled, regrouped(self.terms, settled)))
+        )
+        if found is None:
+            raise Undecided("the sums could not be matched, and before has unspecified values")
+        return found
 
     def _require(self, finished: Node, attempt: _Attempt) -> None:
         if self.prover.falsify([finished]) is not None:

@@ -12,6 +12,7 @@ the rounding, unless noted.
     ftoint       params: the operand's format, and whether the result is signed.
                  It truncates and saturates, and gives 0 for a NaN
     forder       params: the format. Maps floats to signed integers of the same order, and back
+    fflush       params: the format. A denormal becomes the zero of its sign
     fapprox      A function that is not known exactly. params: the format, and a name in
                  APPROXIMATED; or None and the name of a rule, for the operands (likely result,
                  all that the result depends on)

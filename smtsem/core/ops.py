@@ -21,7 +21,7 @@ meaning is SMT-LIB's.
     when                    (condition, value): the value where the condition holds, else anything
     unspecified             (likely value): any value; params: the rule's name
 
-Floats and memory add theirs in `emulator/floats` and `emulator/memory`.
+Floats and memory add theirs in `core/floats.py` and `emulator/memory`.
 """
 
 from typing import Any, NamedTuple
@@ -37,7 +37,21 @@ MEMORY_WIDTH = 0
 """The width of a value that is a whole address space."""
 
 COMMUTATIVE = frozenset(
-    ["and", "or", "xor", "add", "mul", "mulhi", "eq", "umin", "umax", "smin", "smax"]
+    [
+        "and",
+        "or",
+        "xor",
+        "add",
+        "mul",
+        "mulhi",
+        "eq",
+        "umin",
+        "umax",
+        "smin",
+        "smax",
+        "fadd",
+        "fmul",
+    ]
 )
 
 

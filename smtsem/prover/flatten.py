@@ -7,7 +7,7 @@ from smtsem.core.errors import Undecided
 from smtsem.core.locations import Location
 from smtsem.core.ops import Op, index_width
 from smtsem.graph import Node
-from smtsem.softfloat import EXPANDED, expand
+from smtsem.softfloat import EXPANDED, SIMPLE, expand, outline
 from smtsem.terms import Terms
 
 SIZE_LIMIT = 1_500_000
@@ -116,8 +116,10 @@ class Flattener:
             memory = node.args[0]
             self.freed_memory |= name == "load"
             return flat.apply(Op("initial", node.width, (memory,)), (args[0],))
-        if name in EXPANDED and (self.expand_floats or name == "forder"):
+        if name in EXPANDED and (self.expand_floats or name in SIMPLE):
             return expand(flat, node.op, args)
+        if name in EXPANDED or name == "fapprox":
+            return outline(flat, node.op, args)
         if name == "ballot":
             if self.exact:
                 return flat.concat(*reversed(args))

@@ -2,12 +2,12 @@
 are known."""
 
 from smtsem.graph import Node
-from smtsem.softfloat import EXPANDED
+from smtsem.softfloat import EXPANDED, SIMPLE
 
 APPROXIMATE = frozenset(["fapprox"])
 """The hardware's result is not known exactly."""
 UNINTERPRETED = frozenset(["initial", *APPROXIMATE])
-_HARD = frozenset(["udiv", "urem", "sdiv", "srem", *EXPANDED]) - {"forder"}
+_HARD = frozenset(["udiv", "urem", "sdiv", "srem", *EXPANDED]) - SIMPLE
 
 
 def is_hard(node: Node) -> bool:

@@ -55,6 +55,8 @@ def _extreme(name: str) -> Builtin:
 
 def _sum(scope: "Expressions", x: Operand) -> Operand:
     _across_lanes(scope)
+    if is_float(x):
+        return float_builtins.sum_of_lanes(scope, x)
     value = _integer(scope, x)
     terms = scope.integers.resized(value, 32) if value.width == 1 else value.node
     return Value(scope.recorder.across_lanes("add", terms), value.kind)

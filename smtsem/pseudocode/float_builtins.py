@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, get_args
 
 from smtsem.core.errors import InputError
 from smtsem.core.floats import APPROXIMATED, FORMATS, Rounding
-from smtsem.core.ops import Op
+from smtsem.core.ops import Op, index_width
 from smtsem.graph import Node
 from smtsem.ieee import Ieee
 from smtsem.pseudocode import floats
@@ -170,6 +170,16 @@ def _scaled_fma(
 
 def _round_by_mode(scope: "Expressions", x: Operand) -> Operand:
     return _integral(floats.rounding(scope, common(scope, x)[0].type))(scope, x)
+
+
+def sum_of_lanes(scope: "Expressions", x: Operand) -> Operand:
+    """Neighbours are added first, then neighbouring pairs, and so on."""
+    recorder, [total] = scope.recorder, common(scope, x)
+    for bit in range(index_width(recorder.wave)):
+        partner = recorder.make("xor", recorder.lane, recorder.const(1 << bit, 32))
+        other = Value(recorder.gather(total.node, partner), total.kind)
+        total = floats.arithmetic(scope, "fadd", [total, other])
+    return Value(recorder.gather(total.node, recorder.const(0, 32)), total.kind)
 
 
 def _flush_output(scope: "Expressions", x: Operand) -> Operand:

@@ -3,6 +3,6 @@
 The emulator computes the same results in another way, so that each checks the other.
 """
 
-from smtsem.softfloat.operations import EXPANDED, expand
+from smtsem.softfloat.operations import EXPANDED, SIMPLE, expand, outline
 
-__all__ = ["EXPANDED", "expand"]
+__all__ = ["EXPANDED", "SIMPLE", "expand", "outline"]

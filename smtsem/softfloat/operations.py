@@ -9,9 +9,11 @@ from smtsem.graph import Graph, Node
 from smtsem.ieee import Ieee
 from smtsem.softfloat.numbers import Number, Numbers
 
+SIMPLE = frozenset(["forder", "fflush"])
+"""Those whose circuits are too small to be worth hiding from a solver."""
 EXPANDED = frozenset([
     "fadd", "fmul", "ffma", "fdiv", "fsqrt", "fround", "fldexp", "fconvert", "ffromint", "ftoint",
-    "forder",
+    *SIMPLE,
 ])  # fmt: skip
 
 
@@ -19,6 +21,14 @@ def expand(graph: Graph, op: Op, args: Sequence[Node]) -> Node:
     """The result of an operation in EXPANDED, from integer operations alone."""
     result: Node = getattr(_Circuit(graph, op), op.name)(*args)
     return result
+
+
+def outline(graph: Graph, op: Op, args: Sequence[Node]) -> Node:
+    """The operation itself, inside what stays known of it while it is uninterpreted."""
+    result = graph.apply(op, tuple(args))
+    if op.name == "ftoint" or op.params[0] is None:
+        return result
+    return Ieee(graph, op.params[0]).quieted(result)
 
 
 class _Circuit(Ieee):
@@ -199,3 +209,10 @@ class _Circuit(Ieee):
     def forder(self, a: Node) -> Node:
         flipped = self.graph.make("xor", a, self.const(self.format.sign - 1))
         return self.graph.select(self.sign(a), flipped, a)
+
+    def fflush(self, a: Node) -> Node:
+        graph, fraction = self.graph, self.fraction(a)
+        kept = graph.select(
+            graph.is_zero(self.exponent(a)), graph.const(0, fraction.width), fraction
+        )
+        return graph.insert(a, 0, kept)

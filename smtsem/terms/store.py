@@ -5,10 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from smtsem.core.locations import Location
 from smtsem.core.ops import COMMUTATIVE, Op
 from smtsem.graph import Node, cone
-from smtsem.terms import bitwise, conditions, lanes, products, slices, sums
+from smtsem.terms import bitwise, conditions, floats, lanes, products, slices, sums
 from smtsem.terms.base import Rewriter
 
-RULES = bitwise.RULES | conditions.RULES | lanes.RULES | products.RULES | slices.RULES | sums.RULES
+RULES = (
+    bitwise.RULES
+    | conditions.RULES
+    | floats.RULES
+    | lanes.RULES
+    | products.RULES
+    | slices.RULES
+    | sums.RULES
+)
 _DEPTH_LIMIT = 80
 _ALWAYS_REWRITTEN = frozenset(["when"])
 

@@ -15,6 +15,7 @@ def primitives():
     for format_ in FORMATS.values():
         width = format_.width
         yield Op("forder", width, (format_,)), [format_]
+        yield Op("fflush", width, (format_,)), [format_]
         for signed in (False, True):
             for size in (1, 8, 16, 32, 64):
                 yield Op("ftoint", size, (format_, signed)), [format_]
