@@ -8,8 +8,10 @@ count), memory, UNDEFINED, and locations of its own, whose names start with `%` 
 from dataclasses import dataclass
 from typing import Literal
 
+from smtsem.binding.reading import Excuse
 from smtsem.core.errors import Position
 from smtsem.core.locations import Location
+from smtsem.core.ops import MEMORY_WIDTH
 from smtsem.core.program import Program
 
 AXES = "xyz"
@@ -20,6 +22,8 @@ WORKGROUP_COUNT = tuple(Location(f".workgroup_count.{axis}") for axis in AXES)
 KERNARG_POINTER = Location(".kernarg_segment_ptr", 64)
 DISPATCH_POINTER = Location(".dispatch_ptr", 64)
 IMPLICITARG_POINTER = Location(".implicitarg_ptr", 64)
+STACK_TOP = Location(".stack_top")
+"""Private memory from here up belongs to the function, so no pointer given to it reaches there."""
 
 LARGEST_WORKGROUP = 1024
 
@@ -27,6 +31,11 @@ LARGEST_WORKGROUP = 1024
 def poison_flag(element: Location) -> Location:
     """Whether an element of a parameter or a result is poison. It is false unless written."""
     return Location(f".is_poison.{element.name}", 1, element.varying)
+
+
+def poison_bytes(space: str) -> Location:
+    """An address space beside `space`, whose bytes are odd where that one's are poison."""
+    return Location(f"poison_in_{space}", MEMORY_WIDTH)
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,10 @@ class Variable:
     """Of a parameter: the caller may pass poison."""
     alignment: int | None = None
     """Of a kernel's parameter, in bytes; by default its size, rounded up to a power of two."""
+    aliases: tuple[str, ...] = ()
+    """Other names by which `bind` knows it."""
+    offset: int | None = None
+    """Of a kernel's parameter, if it does not just follow the one before."""
 
     @property
     def width(self) -> int:
@@ -68,3 +81,9 @@ class Function:
     """The size that a kernel requires."""
     largest_workgroup: int = LARGEST_WORKGROUP
     rules: frozenset[str] = frozenset()
+    unused_inputs: frozenset[str] = frozenset()
+    """Implicit inputs whose SGPRs are free for parameters, such as `dispatch-ptr`."""
+    unchecked: frozenset[str] = frozenset()
+    """Promises and effects that the program does not spell out. A replacement may not add any."""
+    excuses: frozenset[Excuse] = frozenset()
+    """Those that would change the program."""

@@ -222,6 +222,10 @@ class InstructionParser(Cursor):
         found.detail = self.take()
         self._form_select(found)
 
+    def _form_cmpxchg(self, found: Instruction) -> None:
+        self._operands(found)
+        found.type = Type("struct", 0, (found.operands[1].type, BOOL))
+
     def _form_getelementptr(self, found: Instruction) -> None:
         self._form_load(found)
         found.subject, found.type = found.type, found.operands[0].type

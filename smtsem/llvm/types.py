@@ -6,6 +6,9 @@ from typing import Literal
 
 POINTER_WIDTHS = {0: 64, 1: 64, 3: 32, 4: 64, 5: 32}
 """By address space."""
+SPACE_NAMES = {0: "memory", 1: "memory", 3: "lds", 4: "memory", 5: "private"}
+"""Flat, global and constant addresses all name global memory."""
+CONSTANT_SPACE = 4
 LEAF_LIMIT = 4096
 
 

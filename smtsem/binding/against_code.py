@@ -1,0 +1,192 @@
+"""Holds portable code against code that works on registers."""
+
+from smtsem import memory
+from smtsem.assembly.instruction import Instruction
+from smtsem.binding import grid, transfers
+from smtsem.binding.entry import STAND_INS, Entry, kernarg_bits, kernarg_offsets, load_kernel_arguments
+from smtsem.binding.function import STACK_TOP, Function, Variable
+from smtsem.binding.registers import (
+    SHADERS,
+    Field,
+    Placement,
+    by_bind,
+    by_convention,
+    check_names,
+    preserved,
+)
+from smtsem.binding.transfers import program_of
+from smtsem.core.errors import InputError, Unsupported
+from smtsem.core.locations import (
+    SPACES,
+    UNDEFINED,
+    Location,
+    locations_named,
+    mask_halves,
+    poison_of,
+)
+from smtsem.core.obligation import Obligation
+from smtsem.core.program import Program
+from smtsem.core.proof import Proof
+from smtsem.core.targets import Machine
+from smtsem.executor.blocks import Schedule
+from smtsem.listings import Listing
+from smtsem.recorder import Recorder
+
+_CALLERS_BYTE = Location("the caller's stack", 8, varying=True)
+_PROBE = Location("probe/private")
+
+
+def ends_program(code: Program) -> bool:
+    """Whether an s_endpgm can be reached."""
+    schedule = Schedule(code)
+    blocks = [schedule.blocks[start] for start in schedule.order]
+    last = [code.steps[block.end - 1].detail for block in blocks if block.end > block.start]
+    return any(
+        isinstance(each, Instruction) and each.definition and "ends" in each.definition.traits
+        for each in last
+    )
+
+
+class AgainstCode:
+    def __init__(
+        self, proof: Proof, function: Function, code: Program, listing: Listing, machine: Machine
+    ) -> None:
+        self.proof = proof
+        self.function = function
+        self.code = code
+        self.listing = listing
+        self.machine = machine
+        self.ends = ends_program(code)
+        self.is_called = function.kind == "function" and function.convention not in SHADERS
+        if self.ends and self.is_called and not proof.bind:
+            raise Unsupported("a function whose code ends the wave", function.position)
+        self.parameters, self.results = self._placements()
+
+    def _placements(self) -> tuple[list[Placement], list[Placement]]:
+        function, proof = self.function, self.proof
+        variables = [*function.parameters, *function.results]
+        names = [name for each in variables for name in (each.name, *each.aliases)]
+        check_names(proof.bind, [*dict.fromkeys(names), *STAND_INS], proof.position)
+        given = by_bind(variables, proof.bind, self.machine.wave, proof.position)
+        if function.kind == "function" and any(each not in given for each in variables):
+            parameters, results = by_convention(function, self.machine)
+            return tuple(  # type: ignore[return-value]
+                [given.get(each.variable, each) for each in group] for group in (parameters, results)
+            )
+        for each in function.parameters if function.kind == "fragment" else ():
+            if each not in given:
+                message = f"the code reads {each.name}, so bind must say which register holds it"
+                raise InputError(message, proof.position)
+        parameters = [given[each] for each in function.parameters if each in given]
+        return parameters, [given[each] for each in function.results if each in given]
+
+    def setup(self) -> Program:
+        function, descriptor = self.function, self.listing.descriptor
+        entry = Entry(function, self.machine, self.code)
+        is_described = function.kind == "function"
+        if function.kind == "function":
+            words = [word for each in self.parameters for field in each.fields for word in field.words]
+            entry.of_function(needs_stack=any(isinstance(word, int) for word in words))
+        elif function.kind == "kernel" and descriptor and self.listing.from_entry:
+            entry.of_kernel(descriptor)
+            is_described = True
+        for name, registers in self.proof.bind.items():
+            if name in STAND_INS:
+                entry.bind(name, locations_named(registers, self.machine.wave, self.proof.position))
+        if function.kind == "kernel":
+            entry.finish_kernel(needs_arguments=len(self.parameters) < len(function.parameters))
+        entry.fill_gaps(is_described)
+        for placement in self.parameters:
+            transfers.extend_argument(entry.recorder, placement)
+        return program_of(entry.recorder, function.position)
+
+    def prologue(self) -> Program:
+        recorder = Recorder(self.machine.wave)
+        if self.function.kind == "kernel":
+            load_kernel_arguments(recorder, self.function)
+        for placement in self.parameters:
+            transfers.load_argument(recorder, placement)
+        return program_of(recorder, self.function.position)
+
+    def obligation(self, portable_is_after: bool, arguments_are_constant: bool) -> Obligation:
+        wave, position = self.machine.wave, self.function.position
+        portable, machine, free = Recorder(wave), Recorder(wave), Recorder(wave)
+        results: set[Location] = set()
+        for placement in self.results:
+            for field in placement.fields:
+                results.update(self._result(placement.variable, field, portable, machine, free))
+        written = self.code.written() | self.function.program.written()
+        compared = results | written & {SPACES["memory"], SPACES["lds"]}
+        if self.function.kind == "fragment":
+            compared |= written & {SPACES["private"]}
+        elif self.is_called and SPACES["private"] in written:
+            compared.add(self._probe_stack(portable, machine, free))
+        if not compared and self.function.kind == "fragment":
+            raise InputError("nothing to compare: bind names no result", self.proof.position)
+        kept_whole, kept_inactive = self._kept(written)
+        start = self.prologue()
+        if arguments_are_constant:
+            start = start.then(self._note_arguments(portable))
+        sides = [
+            start.then(self.function.program).then(program_of(portable, position)),
+            self.code.then(program_of(machine, position)),
+        ]
+        before, after = reversed(sides) if portable_is_after else sides
+        return Obligation(
+            wave,
+            before.then(program_of(free, position)),
+            after,
+            tuple(compared | kept_whole - results),
+            frozenset(each for each in compared if each.varying),
+            tuple(grid.assumptions(self.function, wave)),
+            setup=self.setup(),
+            rules=self.function.rules,
+            machine=self.machine,
+            in_inactive_lanes=tuple(kept_inactive - (kept_whole - results)),
+        )
+
+    def _result(
+        self, variable: Variable, field: Field, portable: Recorder, machine: Recorder, free: Recorder
+    ) -> list[Location]:
+        """Brings the result of both sides to the locations that it gives."""
+        registers = [word for word in field.words if isinstance(word, Location)]
+        if registers[0].varying or self.function.convention in SHADERS:
+            transfers.store_result(portable, variable, field)
+            transfers.free_padding(free, variable, field)
+            return registers
+        # What a scalar register holds must be right for each active lane.
+        transfers.unpack(machine, field.elements, transfers.held(machine, field))
+        for element in field.elements:
+            portable.write(poison_of(element), transfers.poison_bits(portable, (element,)))
+        return list(field.elements)
+
+    def _kept(self, written: set[Location]) -> tuple[set[Location], set[Location]]:
+        """What the code must leave alone: in all lanes, and in the inactive ones."""
+        if self.ends or self.function.convention in SHADERS:
+            return set(), set()
+        bound = {each for placement in (*self.parameters, *self.results) for each in placement.registers}
+        in_results = {each for placement in self.results for each in placement.registers}
+        whole = set(mask_halves("exec", self.machine.wave))
+        if self.is_called:
+            whole |= preserved(self.function.convention)
+            bound = {each for each in written if each.name[0] not in ".%"}
+        changed = self.code.written()
+        return whole & changed - in_results, {each for each in bound & changed if each.varying}
+
+    def _probe_stack(self, portable: Recorder, machine: Recorder, free: Recorder) -> Location:
+        """Private memory is compared at one arbitrary address below the stack pointer."""
+        for recorder in (portable, machine):
+            recorder.write(_CALLERS_BYTE, memory.load(recorder, "private", recorder.input(_PROBE), 8))
+        is_scratch = free.relation(">=", free.input(_PROBE), free.read(STACK_TOP))
+        free.write(poison_of(_CALLERS_BYTE), free.resize(is_scratch, 8, signed=True))
+        return _CALLERS_BYTE
+
+    def _note_arguments(self, at_end: Recorder) -> Program:
+        """Makes it undefined behaviour for a kernel to change its own arguments."""
+        at_start = Recorder(self.machine.wave)
+        for offset in range(0, kernarg_offsets(self.function)[1], 4):
+            noted = Location(f".kernarg {offset}")
+            at_start.write(noted, kernarg_bits(at_start, offset, 32))
+            changed = at_end.relation("!=", at_end.read(noted), kernarg_bits(at_end, offset, 32))
+            at_end.write(UNDEFINED, at_end.or_(at_end.read(UNDEFINED), changed))
+        return program_of(at_start, self.function.position)

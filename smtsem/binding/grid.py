@@ -1,0 +1,77 @@
+"""What holds of a wave's place in the grid, wherever that is."""
+
+from math import prod
+
+from smtsem.binding.function import (
+    WORKGROUP_COUNT,
+    WORKGROUP_ID,
+    WORKGROUP_SIZE,
+    WORKITEM_ID,
+    Function,
+)
+from smtsem.core.locations import ACTIVE, Location, mask_halves
+from smtsem.core.program import Program, Step
+from smtsem.graph import Node
+from smtsem.pseudocode.conditions import HOLDS
+from smtsem.recorder import Recorder
+
+ID_BITS = 10
+
+
+def locations_read(program: Program) -> set[Location]:
+    return {each for step in program.steps for each in step.reads if isinstance(each, Location)}
+
+
+def workitem_ids(recorder: Recorder, function: Function, seeds: list[Node]) -> list[Node]:
+    """The ids along x, y and z, made from any values of ID_BITS bits.
+
+    Unless the workgroup's size is fixed, the lanes' ids are taken to be unrelated.
+    """
+    if function.workgroup_size is None:
+        highest = function.largest_workgroup - 1
+        ids = [recorder.resize(recorder.resize(s, highest.bit_length() or 1), 32) for s in seeds]
+        if highest & highest + 1 or not highest:
+            return [recorder.make("umin", each, recorder.const(highest, 32)) for each in ids]
+        return ids
+    place, ids = _place_in_workgroup(recorder, function), []
+    for size in function.workgroup_size:
+        ids.append(recorder.make("urem", place, recorder.const(size, 32)))
+        place = recorder.make("udiv", place, recorder.const(size, 32))
+    return ids
+
+
+def _place_in_workgroup(recorder: Recorder, function: Function) -> Node:
+    last = (prod(function.workgroup_size or ()) - 1) // recorder.wave
+    if not last:
+        return recorder.lane
+    wave = recorder.input(Location("workgroup/wave", last.bit_length()))
+    wave = recorder.make("umin", wave, recorder.const(last, wave.width))
+    lane = recorder.resize(recorder.lane, recorder.wave.bit_length() - 1)
+    return recorder.resize(recorder.concat(wave, lane), 32)
+
+
+def assumptions(function: Function, wave: int) -> list[Step]:
+    """Some lane is on; in a kernel the lowest ones are; and each id is below its bound."""
+    if function.kind == "fragment":
+        return []
+    recorder, read = Recorder(wave), locations_read(function.program)
+    mask, size = recorder.read_all(mask_halves("exec", wave)), function.workgroup_size
+    facts = [recorder.not_(recorder.is_zero(mask))]
+    if function.kind == "kernel" and size:
+        total = recorder.const(prod(size), 32)
+        exists = recorder.compare("ult", _place_in_workgroup(recorder, function), total)
+        facts = [recorder.eq(mask, recorder.ballot(exists))]
+    elif function.kind == "kernel":
+        above = recorder.make("add", mask, recorder.const(1, wave))
+        facts.append(recorder.is_zero(recorder.and_(mask, above)))
+    for ids, bounds in ((WORKITEM_ID, WORKGROUP_SIZE), (WORKGROUP_ID, WORKGROUP_COUNT)):
+        for axis, (own, bound) in enumerate(zip(ids, bounds, strict=True)):
+            if bound not in read:
+                continue
+            below = recorder.compare("ult", recorder.read(own), recorder.read(bound))
+            facts.append(recorder.or_(recorder.not_(recorder.read(ACTIVE)), below))
+            if bounds is WORKGROUP_SIZE:
+                most = recorder.const(size[axis] if size else function.largest_workgroup, 32)
+                facts.append(recorder.relation("==" if size else "<=", recorder.read(bound), most))
+    recorder.write(HOLDS, recorder.and_(*facts))
+    return [recorder.finish().step(function.position, "the wave's place in the grid")]

@@ -1,0 +1,154 @@
+"""Holds portable code against other portable code, or by itself against `ensure`."""
+
+from smtsem import memory
+from smtsem.binding import grid
+from smtsem.binding.entry import STAND_INS
+from smtsem.binding.function import (
+    STACK_TOP,
+    WORKITEM_ID,
+    Function,
+    Variable,
+    poison_bytes,
+    poison_flag,
+)
+from smtsem.binding.transfers import poison_bits, program_of, unpack
+from smtsem.core.errors import InputError, Unsupported
+from smtsem.core.locations import ACTIVE, OFFSET_WIDTHS, SPACES, UNDEFINED, Location, poison_of
+from smtsem.core.obligation import Obligation
+from smtsem.core.program import Program
+from smtsem.recorder import Recorder
+
+Pairs = list[tuple[Variable, Variable]]
+
+
+def pair_obligation(before: Function, after: Function, wave: int, with_poison: bool) -> Obligation:
+    """`with_poison`: both are IR, so arguments and memory may hold poison."""
+    parameters, results = _matched(before, after)
+    _check_promises(before, after, with_poison)
+    starts, ends = [Recorder(wave), Recorder(wave)], [Recorder(wave), Recorder(wave)]
+    for old, new in parameters:
+        unpack(starts[1], new.elements, starts[1].concat(*map(starts[1].input, old.elements[::-1])))
+        if with_poison:
+            _pass_poison(starts, old, new)
+    compared = {element for old, _ in results for element in old.elements}
+    for pair in results:
+        for end, variable in zip(ends, pair, strict=True):
+            unpack(end, pair[0].elements, end.concat(*map(end.input, variable.elements[::-1])))
+            unpack(end, tuple(map(poison_of, pair[0].elements)), poison_bits(end, variable.elements))
+    written = before.program.written() | after.program.written()
+    for name, space in SPACES.items():
+        if space in written and not (name == "private" and before.kind == "kernel"):
+            compared.add(_probe(ends, name) if with_poison else space)
+    old_program, new_program = (
+        program_of(start, each.position).then(each.program).then(program_of(end, each.position))
+        for start, each, end in zip(starts, (before, after), ends, strict=True)
+    )
+    return Obligation(
+        wave,
+        old_program,
+        new_program,
+        tuple(compared),
+        frozenset(each for each in compared if each.varying),
+        tuple(grid.assumptions(before, wave)) if before.kind == "kernel" else (),
+        setup=free_stand_ins(before, before.program.then(after.program), wave),
+        rules=before.rules | after.rules,
+    )
+
+
+def lone_obligation(function: Function, wave: int) -> Obligation:
+    """`ensure` speaks of values, so a poison result counts as undefined behaviour."""
+    end = Recorder(wave)
+    flags = [end.read(poison_flag(each)) for result in function.results for each in result.elements]
+    is_poison = end.in_any_lane(end.and_(end.read(ACTIVE), end.or_(*flags)))
+    end.write(UNDEFINED, end.or_(end.read(UNDEFINED), is_poison))
+    return Obligation(
+        wave,
+        Program(),
+        function.program.then(program_of(end, function.position)),
+        assumptions=tuple(grid.assumptions(function, wave)),
+        setup=free_stand_ins(function, function.program, wave),
+        rules=function.rules,
+    )
+
+
+def free_stand_ins(function: Function, program: Program, wave: int) -> Program:
+    """A setup in which each stand-in that the program reads is an input of its own."""
+    recorder, read = Recorder(wave), grid.locations_read(program)
+    values = {each: recorder.input(each._replace(name=name)) for name, each in STAND_INS.items()}
+    ids = grid.workitem_ids(recorder, function, [values[each] for each in WORKITEM_ID])
+    values |= dict(zip(WORKITEM_ID, ids, strict=True)) | {STACK_TOP: recorder.const(-1, 32)}
+    for stand_in, value in values.items():
+        if stand_in in read:
+            recorder.write(stand_in, value)
+    return program_of(recorder, function.position)
+
+
+def _matched(before: Function, after: Function) -> tuple[Pairs, Pairs]:
+    if "fragment" in (before.kind, after.kind):
+        parameters, results = _by_name(before, after)
+    elif (before.kind, len(before.parameters), len(before.results)) != (
+        after.kind,
+        len(after.parameters),
+        len(after.results),
+    ):
+        raise InputError(f"{after.name} and {before.name} differ in signature", after.position)
+    else:
+        parameters = list(zip(before.parameters, after.parameters, strict=True))
+        results = list(zip(before.results, after.results, strict=True))
+    for old, new in parameters + results:
+        if old.width != new.width:
+            message = f"{new.name} has {new.width} bits, but {old.width} in `before`"
+            raise InputError(message, after.position)
+    return parameters, results
+
+
+def _by_name(before: Function, after: Function) -> tuple[Pairs, Pairs]:
+    """A name that only `after` writes is its own, unless `before` reads it."""
+    inputs = {each.name: each for each in before.parameters}
+    parameters = [(inputs[new.name], new) for new in after.parameters if new.name in inputs]
+    results = []
+    for old in before.results:
+        names = {old.name, *old.aliases}
+        twins = [new for new in after.results if names & {new.name, *new.aliases}]
+        results.append((old, twins[0] if twins else old))
+    written = {each.name for each in before.results}
+    if after.kind == "fragment":
+        results += [(inputs[n.name], n) for n in after.results if n.name in inputs.keys() - written]
+    if not results and not before.program.written() & set(SPACES.values()):
+        raise InputError("nothing to compare: `before` writes nothing", before.position)
+    return parameters, results
+
+
+def _check_promises(before: Function, after: Function, both_are_ir: bool) -> None:
+    added = sorted(after.unchecked - before.unchecked)
+    if after.workgroup_size not in (None, before.workgroup_size):
+        added.append("a required workgroup size")
+    if after.largest_workgroup < before.largest_workgroup and not before.workgroup_size:
+        added.append("a smaller workgroup")
+    if added:
+        raise Unsupported(f"only `after` has {added[0]}", after.position)
+    old, new = (
+        [(v.extension, v.in_sgprs, [e.width for e in v.elements]) for v in (*f.parameters, *f.results)]
+        for f in (before, after)
+    )
+    if both_are_ir and (old != new or before.convention != after.convention):
+        raise InputError(f"{after.name} and {before.name} differ in signature", after.position)
+
+
+def _pass_poison(starts: list[Recorder], old: Variable, new: Variable) -> None:
+    for pair in zip(old.elements, new.elements, strict=True):
+        flag = Location(f"{pair[0].name} is poison", 1, pair[0].varying)
+        if old.may_be_poison:
+            for start, element in zip(starts, pair, strict=True):
+                start.write(poison_flag(element), start.input(flag))
+
+
+def _probe(ends: list[Recorder], space: str) -> Location:
+    """Memory with poison in it is compared at one arbitrary address."""
+    address = Location(f"{space} address", OFFSET_WIDTHS[space])
+    byte = Location(f"the byte at {space} address", 8, varying=space == "private")
+    for end in ends:
+        end.write(byte, memory.load(end, space, end.input(address), 8))
+        mark = memory.load_from(end, end.read(poison_bytes(space)), space, end.input(address), 8)
+        end.write(poison_of(byte), end.resize(end.extract(mark, 0, 1), 8, signed=True))
+    return byte

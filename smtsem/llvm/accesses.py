@@ -1,0 +1,202 @@
+"""Loads, stores and atomics."""
+
+from collections.abc import Sequence
+
+from smtsem import memory
+from smtsem.binding.function import STACK_TOP, poison_bytes
+from smtsem.binding.reading import Reading
+from smtsem.core.errors import Unsupported
+from smtsem.core.locations import SPACES
+from smtsem.graph import Node
+from smtsem.llvm.allocas import START, Alloca, outside
+from smtsem.llvm.attributes import misaligned
+from smtsem.llvm.conflicts import Conflicts
+from smtsem.llvm.ir import Definition, Instruction
+from smtsem.llvm.operations import recast
+from smtsem.llvm.pointers import ACCESSES, UNKNOWN, Pointers, accessed_type, address_of
+from smtsem.llvm.scope import Element, Elements, Scope
+from smtsem.llvm.types import CONSTANT_SPACE, SPACE_NAMES, Type
+from smtsem.pseudocode.values import Value
+
+_ATOMICS = {"xchg": "swap", "max": "smax", "min": "smin", "uinc_wrap": "inc", "udec_wrap": "dec"}
+_ALLOWS = {"none": (), "read": ("read",), "write": ("write",), "readwrite": ("read", "write")}
+_FORBIDS = {"readonly": ("write",), "writeonly": ("read",), "readnone": ("read", "write")}
+
+
+class Accesses:
+    def __init__(self, definition: Definition, reading: Reading) -> None:
+        self.definition = definition
+        self.reading = reading
+        self.pointers = Pointers(definition)
+        self.unchecked: set[str] = set()
+        self._accesses = [each for each in definition.instructions() if each.opcode in ACCESSES]
+        self._allocas: dict[str, Alloca] = {}
+        shared = [each for each in self._accesses if not self._alloca_of(each)]
+        self.conflicts = Conflicts(definition, self.pointers, shared)
+
+    def _alloca_of(self, access: Instruction) -> str | None:
+        return self.pointers.sole(address_of(access), "alloca")
+
+    def allocate(self, scope: Scope, instruction: Instruction) -> Elements:
+        mine = [each for each in self._accesses if self._alloca_of(each) == instruction.name]
+        self._allocas[instruction.name] = Alloca(instruction, mine)
+        self._allocas[instruction.name].clear(scope)
+        return [Element(scope.recorder.const(START, instruction.type.size), scope.recorder.false)]
+
+    def address_of_global(self, scope: Scope, name: str) -> Elements:
+        """Where the compiler puts a variable is only known if it is a kernel's one in LDS."""
+        alone = len(self.definition.globals) == 1 and self.definition.convention == "amdgpu_kernel"
+        if not alone or SPACE_NAMES.get(self.definition.globals[name].space) != "lds":
+            raise Unsupported(f"the address of the variable @{name}")
+        return [Element(scope.recorder.const(0, 32), scope.recorder.false)]
+
+    def access(
+        self, scope: Scope, instruction: Instruction, operands: Sequence[Elements], masked: bool
+    ) -> Elements:
+        recorder, is_store = scope.recorder, instruction.opcode == "store"
+        [pointer], type_ = operands[is_store], accessed_type(instruction)
+        scope.undefined_where(pointer.poison)
+        scope.undefined_where(misaligned(scope, pointer.bits, instruction.alignment))
+        alloca = self._allocas.get(self._alloca_of(instruction) or "")
+        space = SPACE_NAMES[address_of(instruction).type.space]
+        if not alloca:
+            self._check_permission(scope, instruction, pointer.bits, space)
+            self.conflicts.check(scope, instruction, pointer.bits, self.reading.excuses)
+        if instruction.opcode not in ("load", "store"):
+            if alloca or self.reading.poison_comes_in:
+                raise Unsupported(f"{instruction.opcode} on an alloca, or between two IR sides")
+            return _atomic(scope, instruction, space, pointer.bits, operands[1:])
+        result, pending = [], operands[0]
+        for offset, piece in type_.pieces():
+            address = pointer.bits
+            if offset:
+                address = recorder.make("add", address, recorder.const(offset, address.width))
+            if is_store:
+                value, pending = _whole_bytes(scope, pending[: piece.leaf_count]), pending[piece.leaf_count :]
+                if alloca:
+                    cells = _row(piece.stored_bytes // alloca.cell, 8 * alloca.cell)
+                    alloca.store(scope, address, recast(scope, value, cells), masked)
+                else:
+                    self._store(scope, space, address, value)
+            elif alloca:
+                result += _loaded(scope, alloca.load(scope, address, piece.stored_bytes), piece)
+            else:
+                result += _loaded(scope, self._load(scope, space, address, piece.stored_bytes), piece)
+        return result
+
+    def _like_instructions(self, space: str) -> bool:
+        """Whether to add the machine's range check, which only matters past what is defined but
+        makes the terms equal. gfx8's would also round the address."""
+        reading = self.reading
+        return space == "lds" and not reading.poison_comes_in and reading.machine.generation > 8
+
+    def _load(self, scope: Scope, space: str, address: Node, size: int) -> Elements:
+        recorder = scope.recorder
+        if self._like_instructions(space):
+            return [Element(scope.node("lds_load", Value(address), 8 * size), recorder.false)]
+        bits = memory.load(recorder, space, address, 8 * size)
+        if not self.reading.poison_comes_in:
+            return [Element(bits, recorder.false)]
+        marks = memory.load_from(recorder, recorder.read(poison_bytes(space)), space, address, 8 * size)
+        return [
+            Element(recorder.extract(bits, low, 8), recorder.extract(marks, low, 1))
+            for low in range(0, 8 * size, 8)
+        ]
+
+    def _store(self, scope: Scope, space: str, address: Node, value: Elements) -> None:
+        recorder = scope.recorder
+        if not self.reading.poison_comes_in:
+            parts = [scope.frozen(each, "ir-stored-poison") for each in reversed(value)]
+            if self._like_instructions(space):
+                scope.call("lds_store", Value(address), Value(recorder.concat(*parts)))
+            else:
+                memory.store(recorder, space, address, recorder.concat(*parts), scope.active)
+            return
+        memory.store(recorder, space, address, scope.packed(value), scope.active)
+        # The same lane must win in both spaces, so the marks take the rank of the data.
+        stored, beside = recorder.read(SPACES[space]), poison_bytes(space)
+        _, place, data, rank, enabled = stored.args
+        each_byte = recast(scope, value, _row(data.width // 8, 8))
+        marks = recorder.concat(*[recorder.resize(byte.poison, 8) for byte in reversed(each_byte)])
+        operands = (recorder.read(beside), place, marks, rank, enabled)
+        recorder.write(beside, recorder.apply(stored.op, operands))
+
+    def _check_permission(self, scope: Scope, access: Instruction, address: Node, space: str) -> None:
+        recorder, pointer = scope.recorder, address_of(access)
+        size = accessed_type(access).stored_bytes
+        kinds = {"load": {"read"}, "store": {"write"}}.get(access.opcode, {"read", "write"})
+        bases = self.pointers.bases(pointer)
+        allowed = [kinds <= self._permitted(base.kind, base.name) for base in bases]
+        if UNKNOWN in bases or len(set(allowed)) > 1:
+            self.unchecked |= self._limits_on_memory()
+        elif not any(allowed) and pointer.type.space != CONSTANT_SPACE:
+            scope.undefined_where(recorder.true)
+        if "write" in kinds and pointer.type.space == CONSTANT_SPACE:
+            scope.undefined_where(recorder.true)
+        if name := self.pointers.sole(pointer, "global"):
+            scope.undefined_where(outside(scope, address, size, self.definition.globals[name].type.stride))
+        if space == "lds":
+            scope.undefined_where(recorder.not_(scope.node("lds_holds", Value(address), 8 * size)))
+        if space == "private":
+            end = recorder.make("add", recorder.resize(address, 64), recorder.const(size, 64))
+            top = recorder.resize(recorder.read(STACK_TOP), 64)
+            scope.undefined_where(recorder.compare("ult", top, end))
+
+    def _permitted(self, kind: str, name: str) -> set[str]:
+        """What `memory(...)` and a parameter's attributes let the function do through a base."""
+        effects = "".join(self.definition.attributes.get("memory", ("readwrite",))).split(",")
+        by_place = {place: effect for place, _, effect in (e.rpartition(":") for e in effects)}
+        effect = by_place.get("argmem" if kind == "parameter" else "", by_place.get("", "none"))
+        permitted = set(_ALLOWS[effect])
+        for parameter in self.definition.parameters:
+            if kind == "parameter" and parameter.name == name:
+                for attribute in parameter.attributes:
+                    permitted -= set(_FORBIDS.get(attribute, ()))
+        return permitted
+
+    def _limits_on_memory(self) -> set[str]:
+        effects = self.definition.attributes.get("memory")
+        return {
+            f"{name} on parameter {number}"
+            for number, parameter in enumerate(self.definition.parameters, 1)
+            for name in parameter.attributes
+            if name in _FORBIDS
+        } | ({f"memory({''.join(effects)})"} if effects else set())
+
+
+def _row(count: int, width: int) -> Type:
+    return Type("vector", count, (Type("int", width),))
+
+
+def _whole_bytes(scope: Scope, value: Elements) -> Elements:
+    padding = -sum(each.bits.width for each in value) % 8
+    return value + [Element(scope.recorder.const(0, padding), scope.recorder.false)] if padding else value
+
+
+def _loaded(scope: Scope, cells: Elements, piece: Type) -> Elements:
+    """What was not stored with this type, and so has ones in its padding, is poison."""
+    recorder, bits = scope.recorder, scope.packed(cells)
+    width = piece.leaf_count * piece.element.size
+    value = recast(scope, cells, piece)
+    if width == bits.width:
+        return value
+    dirty = recorder.not_(recorder.is_zero(recorder.extract(bits, width, bits.width - width)))
+    return [each._replace(poison=recorder.or_(each.poison, dirty)) for each in value]
+
+
+def _atomic(
+    scope: Scope, instruction: Instruction, space: str, address: Node, operands: Sequence[Elements]
+) -> Elements:
+    recorder, type_ = scope.recorder, accessed_type(instruction)
+    name = f"atomic_{_ATOMICS.get(instruction.detail, instruction.detail or 'cmpswap')}"
+    if type_.kind not in ("int", "ptr") or "weak" in instruction.flags or not scope.definition(name):
+        raise Unsupported(f"this {instruction.opcode} {instruction.detail}".strip())
+    values = [scope.frozen(each[0], "ir-stored-poison") for each in operands]
+
+    def update(found: Node, data: Node) -> Node:
+        return scope.node(name, Value(found), Value(data))
+
+    data = recorder.concat(*values)
+    found = memory.atomic(recorder, space, address, data, scope.active, update, type_.size)
+    results = [found, recorder.eq(found, values[0])][: len(values)]
+    return [Element(each, recorder.false) for each in results]

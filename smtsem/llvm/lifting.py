@@ -1,0 +1,327 @@
+"""Turns a parsed function into a program: one routine for each basic block."""
+
+from dataclasses import replace
+from typing import TypeAlias
+
+from smtsem.binding.flow import Block, Edge, Flow, linearise
+from smtsem.binding.function import Function, poison_flag
+from smtsem.binding.reading import Reading
+from smtsem.core.errors import SmtsemError, Unsupported
+from smtsem.core.locations import Location, mask_halves
+from smtsem.core.ops import Op
+from smtsem.graph import Node
+from smtsem.llvm import intrinsics, signature
+from smtsem.llvm.accesses import Accesses
+from smtsem.llvm.attributes import as_attributes, float_flags, promised
+from smtsem.llvm.copies import without_copies
+from smtsem.llvm.elementwise import with_fast_math
+from smtsem.llvm.ir import Definition, Instruction, Operand
+from smtsem.llvm.operations import chosen, compute
+from smtsem.llvm.pointers import ACCESSES
+from smtsem.llvm.scope import Element, Elements, Scope
+from smtsem.llvm.undef import check_undef
+from smtsem.llvm.whole_wave import MARKERS, whole_wave_instructions
+
+BLOCK_LIMIT = 2000
+_BARRIERS = ("amdgcn.s.barrier", "amdgcn.wave.barrier")
+_FLOAT_OPCODES = ("fadd", "fsub", "fmul", "fdiv", "fneg", "fcmp", "fptrunc", "fpext")
+
+Kept: TypeAlias = Location | Op
+"""How later blocks find a value: in a location, or as a constant or a table."""
+
+
+def lift(definition: Definition, reading: Reading) -> Function:
+    try:
+        return _Lifter(definition, reading).function()
+    except SmtsemError as error:
+        error.position = error.position or definition.position
+        raise
+
+
+class _Lifter:
+    def __init__(self, definition: Definition, reading: Reading) -> None:
+        if len(definition.blocks) > BLOCK_LIMIT:
+            raise Unsupported(f"a function of more than {BLOCK_LIMIT} blocks")
+        blocks = {label: without_copies(block) for label, block in definition.blocks.items()}
+        self.definition = definition = replace(definition, blocks=blocks)
+        self.reading = reading
+        self.labels = list(blocks)
+        self.number = {label: i for i, label in enumerate(blocks)}
+        self.blocks = list(blocks.values())
+        successors = [[self.number[each] for each in block[-1].labels] for block in self.blocks]
+        self.flow = Flow(successors, definition.position)
+        self.accesses = Accesses(definition, reading)
+        self.whole_wave = whole_wave_instructions(definition)
+        self.float_flags = float_flags(definition)
+        self.users = self._users()
+        self.homes: dict[str, list[tuple[Kept, Kept]]] = {}
+
+    def _users(self) -> dict[str, set[int]]:
+        """The blocks that read each value. A phi reads at the end of its predecessor."""
+        users: dict[str, set[int]] = {}
+        for number, block in enumerate(self.blocks):
+            for each in block:
+                for i, operand in enumerate(each.operands):
+                    reader = self.number[each.labels[i]] if each.opcode == "phi" else number
+                    for part in (operand, *operand.parts[:1]):
+                        users.setdefault(part.name, set()).add(reader)
+        for parameter in self.definition.parameters:
+            if "returned" in parameter.attributes:
+                users[parameter.name] = set(range(len(self.blocks)))
+        return users
+
+    def function(self) -> Function:
+        if self.reading.is_after:
+            check_undef(self.definition, bool(self.flow.loops))
+        lowered = [Block(self.definition.position, ())] * len(self.blocks)
+        for number in self.flow.order:
+            lowered[number] = _BlockLifter(self, number).block()
+        program = linearise(lowered, self.reading.machine.wave)
+        function = signature.function_of(self.definition, program, self._unchecked())
+        return replace(function, excuses=frozenset(self.accesses.conflicts.excuses()))
+
+    def _unchecked(self) -> set[str]:
+        instructions = self.definition.instructions()
+        ordered = [
+            " ".join([*each.flags, each.detail or each.opcode])
+            for each in instructions
+            if {"volatile", "atomic"} & set(each.flags) or each.calls(*_BARRIERS)
+        ]
+        found = {f"the volatile and synchronising operations [{', '.join(ordered)}]"}
+        found |= {each.detail for each in instructions if each.calls("lifetime")}
+        return found | self.accesses.unchecked | self.accesses.conflicts.promises()
+
+
+def _locations(name: str, widths: list[int]) -> list[tuple[Location, Location]]:
+    return [
+        (Location(f".%{name} {i}", width, True), Location(f".%{name} {i} poison", 1, True))
+        for i, width in enumerate(widths)
+    ]
+
+
+def _phi_locations(phi: Instruction) -> list[tuple[Location, Location]]:
+    return _locations(f"{phi.name} phi", [leaf.size for leaf in phi.type.leaves])
+
+
+class _BlockLifter:
+    def __init__(self, lifter: _Lifter, number: int) -> None:
+        self.lifter = lifter
+        self.definition = lifter.definition
+        self.number = number
+        self.scope = Scope(lifter.reading.machine)
+        self.recorder = self.scope.recorder
+        self.lanes = self.scope.active
+        self.values: dict[str, Elements] = {}
+        self.in_all_lanes: set[str] = set()
+        """The values that whole-wave mode has computed."""
+        self._temporaries = 0
+
+    def block(self) -> Block:
+        *body, last = self.lifter.blocks[self.number]
+        if self.number == 0:
+            self._enter()
+        edges: list[Edge] = []
+        for instruction in (*body, last):
+            try:
+                if instruction is last:
+                    as_attributes(last.metadata)
+                    edges = getattr(self, f"_{last.opcode}")(last)
+                else:
+                    self._define(instruction.name, self._instruction(instruction))
+            except SmtsemError as error:
+                error.position = instruction.position
+                raise
+        return Block(last.position, [self.recorder.finish().step(last.position, last.text)], edges)
+
+    def _enter(self) -> None:
+        read = self.recorder.read
+        follows = self.lifter.reading.poison_comes_in
+        variables = signature.parameter_variables(self.definition)
+        for parameter, pieces in zip(self.definition.parameters, variables, strict=True):
+            value = [
+                Element(read(each), read(poison_flag(each)) if follows else self.recorder.false)
+                for piece in pieces
+                for each in piece.elements
+            ]
+            self._define(parameter.name, promised(self.scope, value, parameter.type, parameter.attributes))
+        self.lifter.accesses.conflicts.start(self.scope, self.lifter.reading.excuses)
+
+    def _define(self, name: str, value: Elements) -> None:
+        self.values[name] = value
+        readers = self.lifter.users.get(name, set()) - {self.number}
+        if not name or not readers:
+            return
+        flow = self.lifter.flow
+        # A lane that has left a loop keeps what it had on its last trip.
+        masked = any(readers - flow.loops[header] for header in flow.enclosing(self.number))
+        places = _locations(name, [each.bits.width for each in value])
+        kept = [
+            (self._keep(bits, each.bits, masked), self._keep(poison, each.poison, masked))
+            for (bits, poison), each in zip(places, value, strict=True)
+        ]
+        self.lifter.homes[name] = kept
+
+    def _keep(self, location: Location, node: Node, masked: bool) -> Kept:
+        if node.fixed:
+            return node.op
+        if masked:
+            node = self.recorder.select(self.lanes, node, self.recorder.read(location))
+        location = location._replace(varying=node.varying)
+        self.recorder.write(location, node)
+        return location
+
+    def _found(self, kept: Kept) -> Node:
+        return self.recorder.apply(kept, ()) if isinstance(kept, Op) else self.recorder.read(kept)
+
+    def _operand(self, operand: Operand) -> Elements:
+        recorder, leaves = self.recorder, operand.type.leaves
+        if operand.kind == "local":
+            if operand.name in self.values:
+                return self.values[operand.name]
+            kept = self.lifter.homes[operand.name]
+            return [Element(self._found(bits), self._found(poison)) for bits, poison in kept]
+        if operand.kind == "parts":
+            return [element for part in operand.parts for element in self._operand(part)]
+        if operand.expression:
+            return self._instruction(operand.expression)
+        if operand.kind == "global":
+            return self.lifter.accesses.address_of_global(self.scope, operand.name)
+        nodes = [recorder.const(operand.bits, leaf.size) for leaf in leaves]
+        if operand.kind == "undef":
+            nodes = [recorder.unspecified("ir-undef", node, recorder.true) for node in nodes]
+        return [Element(node, recorder.const(operand.kind == "poison", 1)) for node in nodes]
+
+    def _instruction(self, instruction: Instruction) -> Elements:
+        if instruction.opcode == "phi":
+            read, flags = self.recorder.read, instruction.flags
+            return [
+                with_fast_math(self.scope, Element(read(bits), read(poison)), leaf, flags)
+                for (bits, poison), leaf in zip(
+                    _phi_locations(instruction), instruction.type.leaves, strict=True
+                )
+            ]
+        operands = [
+            promised(self.scope, self._operand(each), each.type, each.attributes)
+            for each in instruction.operands
+        ]
+        if instruction in self.lifter.whole_wave:
+            value = self._in_whole_wave(instruction, operands)
+        else:
+            value = self._computed(instruction, operands)
+        attributes = instruction.attributes | as_attributes(instruction.metadata)
+        return promised(self.scope, value, instruction.type, attributes)
+
+    def _computed(self, instruction: Instruction, operands: list[Elements]) -> Elements:
+        scope, accesses, opcode = self.scope, self.lifter.accesses, instruction.opcode
+        if opcode in ACCESSES:
+            return accesses.access(scope, instruction, operands, masked=self.number != 0)
+        if opcode == "alloca":
+            if self.lifter.flow.enclosing(self.number):
+                raise Unsupported("an alloca in a loop")
+            return accesses.allocate(scope, instruction)
+        if opcode == "addrspacecast" and accesses.pointers.sole(instruction.operands[0], "alloca"):
+            [[pointer]] = operands
+            return [pointer._replace(bits=self.recorder.resize(pointer.bits, instruction.type.size))]
+        if opcode == "fence" or instruction.calls(*_BARRIERS):
+            accesses.conflicts.synchronise(scope, self.lifter.reading.excuses)
+            return []
+        if instruction.calls("lifetime"):
+            return []
+        if instruction.calls("amdgcn.set.inactive", *MARKERS):
+            return operands[0]
+        if self.lifter.float_flags and (
+            opcode in _FLOAT_OPCODES or (opcode == "call" and instruction.type.element.is_float)
+        ):
+            instruction = replace(instruction, flags=instruction.flags + self.lifter.float_flags)
+        return (intrinsics.call if opcode == "call" else compute)(scope, instruction, operands)
+
+    def _in_whole_wave(self, instruction: Instruction, operands: list[Elements]) -> Elements:
+        scope, recorder = self.scope, self.recorder
+        self.in_all_lanes.add(instruction.name)
+        if instruction.calls("amdgcn.set.inactive"):
+            others = self._widened(instruction.operands[1], operands[1])
+            return [chosen(scope, self.lanes, *pair) for pair in zip(operands[0], others, strict=True)]
+        widened = list(map(self._widened, instruction.operands, operands))
+        halves = mask_halves("exec", recorder.wave)
+        recorder.write_all(halves, recorder.const(-1, recorder.wave), recorder.true)
+        scope.set_active(recorder.true)
+        value = self._computed(instruction, widened)
+        scope.set_active(self.lanes)
+        for half in halves:
+            del recorder.written[half]
+        return value
+
+    def _widened(self, operand: Operand, value: Elements) -> Elements:
+        """The operand as whole-wave mode sees it: with junk in the lanes that did not compute it."""
+        if operand.kind != "local" or operand.name in self.in_all_lanes:
+            return value
+        recorder, widened = self.recorder, []
+        for each in value:
+            junk = recorder.unspecified("ir-inactive-lane", each.bits, recorder.true)
+            widened.append(chosen(self.scope, self.lanes, each, Element(junk, recorder.false)) if each.bits.varying else each)
+        return widened
+
+    def _temporary(self, node: Node) -> Location:
+        self._temporaries += 1
+        location = Location(f".block {self.number} value {self._temporaries}", node.width, True)
+        self.recorder.write(location, node)
+        return location
+
+    def _moves(
+        self, places: list[tuple[Location, Location]], value: Elements
+    ) -> list[tuple[Location, Location]]:
+        return [
+            (place, self._temporary(node))
+            for pair, each in zip(places, value, strict=True)
+            for place, node in zip(pair, each[:2], strict=True)
+        ]
+
+    def _edge(self, label: str, condition: Node | None = None) -> Edge:
+        target, here, moves = self.lifter.number[label], self.lifter.labels[self.number], []
+        for phi in self.lifter.blocks[target]:
+            if phi.opcode == "phi":
+                value = self._operand(phi.operands[phi.labels.index(here)])
+                moves += self._moves(_phi_locations(phi), value)
+        return Edge(target, self._temporary(condition) if condition else None, moves=tuple(moves))
+
+    def _tested(self, terminator: Instruction) -> Node:
+        [value] = self._operand(terminator.operands[0])
+        self.scope.undefined_where(value.poison)
+        return value.bits
+
+    def _br(self, branch: Instruction) -> list[Edge]:
+        if not branch.operands:
+            return [self._edge(branch.labels[0])]
+        return [self._edge(branch.labels[0], self._tested(branch)), self._edge(branch.labels[1])]
+
+    def _switch(self, switch: Instruction) -> list[Edge]:
+        value = self._tested(switch)
+        cases = [
+            self._edge(label, self.recorder.eq(value, self._operand(case)[0].bits))
+            for label, case in zip(switch.labels[1:], switch.operands[1:], strict=True)
+        ]
+        return [*cases, self._edge(switch.labels[0])]
+
+    def _unreachable(self, terminator: Instruction) -> list[Edge]:
+        self.scope.undefined_where(self.recorder.true)
+        return []
+
+    def _ret(self, terminator: Instruction) -> list[Edge]:
+        definition, recorder = self.definition, self.recorder
+        if "noreturn" in definition.attributes:
+            return self._unreachable(terminator)
+        value = self._operand(terminator.operands[0]) if terminator.operands else []
+        for parameter in definition.parameters:
+            if "returned" in parameter.attributes:
+                for mine, given in zip(value, self._operand(parameter), strict=True):
+                    same = recorder.or_(recorder.eq(mine.bits, given.bits), mine.poison, given.poison)
+                    self.scope.undefined_where(recorder.not_(same))
+        value = promised(self.scope, value, definition.result, definition.result_attributes)
+        results = [each for piece in signature.result_variables(definition) for each in piece.elements]
+        places = [(each, poison_flag(each)) for each in results]
+        if len(self.lifter.blocks) > 1:
+            return [Edge(None, moves=tuple(self._moves(places, value)))]
+        for (bits, poison), each in zip(places, value, strict=True):
+            recorder.write(bits, each.bits)
+            recorder.write(poison, each.poison)
+        return []

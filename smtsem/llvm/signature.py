@@ -1,0 +1,98 @@
+"""A function's parameters and results, as the binding sees them."""
+
+from dataclasses import replace
+
+from smtsem.binding.function import LARGEST_WORKGROUP, Function, Variable
+from smtsem.core.errors import InputError, Unsupported
+from smtsem.core.locations import Location
+from smtsem.core.program import Program
+from smtsem.llvm.attributes import UNCHECKED, forbids_poison, integers_in
+from smtsem.llvm.ir import Attributes, Definition
+from smtsem.llvm.types import Type
+
+RESULT_NAME = "result"
+_NO_INPUT = '"amdgpu-no-'
+
+
+def variables(
+    name: str, type_: Type, attributes: Attributes, uniform: bool, offset: int | None = None
+) -> list[Variable]:
+    """One for a scalar or a vector, and one for each of those in an aggregate."""
+    pieces, found = type_.pieces(), []
+    for number, (start, piece) in enumerate(pieces):
+        own = f"{name}.{number}" if len(pieces) > 1 else name
+        suffixes = [f"[{i}]" for i in range(piece.size)] if piece.kind == "vector" else [""]
+        extension = "zeroext" in attributes, "signext" in attributes
+        found.append(
+            Variable(
+                own,
+                tuple(Location(f"%{own}{each}", piece.element.size, not uniform) for each in suffixes),
+                extension="zero" if extension[0] else "sign" if extension[1] else None,
+                in_sgprs=uniform,
+                is_float=piece.element.is_float,
+                may_be_poison=not forbids_poison(attributes),
+                offset=None if offset is None else offset + start,
+            )
+        )
+    return found
+
+
+def parameter_variables(definition: Definition) -> list[list[Variable]]:
+    is_kernel = definition.convention == "amdgpu_kernel"
+    layout = Type("struct", 0, tuple(parameter.type for parameter in definition.parameters))
+    return [
+        variables(
+            parameter.name,
+            parameter.type,
+            parameter.attributes,
+            uniform=is_kernel or "inreg" in parameter.attributes,
+            offset=offset if is_kernel else None,
+        )
+        for parameter, offset in zip(definition.parameters, layout.offsets, strict=True)
+    ]
+
+
+def result_variables(definition: Definition) -> list[Variable]:
+    found = variables(RESULT_NAME, definition.result, definition.result_attributes, uniform=False)
+    returns = [block[-1] for block in definition.blocks.values() if block[-1].opcode == "ret"]
+    names = {each.name for ret in returns for each in ret.operands if each.kind == "local"}
+    names -= {parameter.name for parameter in definition.parameters}
+    aliases = ("ret", "return", *sorted(names))
+    return [replace(found[0], aliases=aliases)] if len(found) == 1 else found
+
+
+def function_of(definition: Definition, program: Program, unchecked: set[str]) -> Function:
+    for number, parameter in enumerate(definition.parameters, 1):
+        for name in parameter.attributes.keys() & UNCHECKED:
+            unchecked.add(f"{name}({''.join(parameter.attributes[name])}) on parameter {number}")
+    if "noalias" in definition.result_attributes:
+        raise Unsupported("a result that is noalias", definition.position)
+    size, largest = _workgroup(definition)
+    return Function(
+        definition.name,
+        definition.position,
+        "kernel" if definition.convention == "amdgpu_kernel" else "function",
+        tuple(variable for each in parameter_variables(definition) for variable in each),
+        tuple(result_variables(definition)),
+        program,
+        definition.convention,
+        size,
+        largest,
+        unused_inputs=frozenset(
+            name[len(_NO_INPUT) : -1] for name in definition.attributes if name.startswith(_NO_INPUT)
+        ),
+        unchecked=frozenset(unchecked),
+    )
+
+
+def _workgroup(definition: Definition) -> tuple[tuple[int, int, int] | None, int]:
+    limits = definition.setting("amdgpu-flat-work-group-size") or f"1,{LARGEST_WORKGROUP}"
+    largest = integers_in(limits.replace(" ", "").split(","))[1:]
+    required = integers_in(definition.metadata.get("reqd_work_group_size", ("1", "1", "1")))
+    if len(largest) != 1 or len(required) != 3 or min(*largest, *required) < 1:
+        raise InputError("the size of the workgroup is malformed", definition.position)
+    x, y, z = required
+    if x * y * z > LARGEST_WORKGROUP:
+        raise InputError(f"a workgroup has at most {LARGEST_WORKGROUP} items", definition.position)
+    size = (x, y, z) if "reqd_work_group_size" in definition.metadata else None
+    return size, min(largest[0], LARGEST_WORKGROUP)
