@@ -1,10 +1,16 @@
 """Holds portable code against code that works on registers."""
 
-from smtsem import memory
 from smtsem.assembly.instruction import Instruction
 from smtsem.binding import grid, transfers
-from smtsem.binding.entry import STAND_INS, Entry, kernarg_bits, kernarg_offsets, load_kernel_arguments
+from smtsem.binding.entry import (
+    BOUND_NAMES,
+    Entry,
+    kernarg_bits,
+    kernarg_offsets,
+    load_kernel_arguments,
+)
 from smtsem.binding.function import STACK_TOP, Function, Variable
+from smtsem.binding.probes import probe, probed_address
 from smtsem.binding.registers import (
     SHADERS,
     Field,
@@ -31,9 +37,6 @@ from smtsem.core.targets import Machine
 from smtsem.executor.blocks import Schedule
 from smtsem.listings import Listing
 from smtsem.recorder import Recorder
-
-_CALLERS_BYTE = Location("the caller's stack", 8, varying=True)
-_PROBE = Location("probe/private")
 
 
 def ends_program(code: Program) -> bool:
@@ -66,15 +69,14 @@ class AgainstCode:
         function, proof = self.function, self.proof
         variables = [*function.parameters, *function.results]
         names = [name for each in variables for name in (each.name, *each.aliases)]
-        check_names(proof.bind, [*dict.fromkeys(names), *STAND_INS], proof.position)
+        check_names(proof.bind, [*dict.fromkeys(names), *BOUND_NAMES], proof.position)
         given = by_bind(variables, proof.bind, self.machine.wave, proof.position)
         if function.kind == "function" and any(each not in given for each in variables):
             parameters, results = by_convention(function, self.machine)
-            return tuple(  # type: ignore[return-value]
-                [given.get(each.variable, each) for each in group] for group in (parameters, results)
-            )
+            parameters = [given.get(each.variable, each) for each in parameters]
+            return parameters, [given.get(each.variable, each) for each in results]
         for each in function.parameters if function.kind == "fragment" else ():
-            if each not in given:
+            if each not in given and each not in function.results:
                 message = f"the code reads {each.name}, so bind must say which register holds it"
                 raise InputError(message, proof.position)
         parameters = [given[each] for each in function.parameters if each in given]
@@ -83,15 +85,17 @@ class AgainstCode:
     def setup(self) -> Program:
         function, descriptor = self.function, self.listing.descriptor
         entry = Entry(function, self.machine, self.code)
-        is_described = function.kind == "function"
+        is_described = function.kind != "kernel"
         if function.kind == "function":
-            words = [word for each in self.parameters for field in each.fields for word in field.words]
+            words = [
+                word for each in self.parameters for field in each.fields for word in field.words
+            ]
             entry.of_function(needs_stack=any(isinstance(word, int) for word in words))
         elif function.kind == "kernel" and descriptor and self.listing.from_entry:
             entry.of_kernel(descriptor)
             is_described = True
         for name, registers in self.proof.bind.items():
-            if name in STAND_INS:
+            if name in BOUND_NAMES:
                 entry.bind(name, locations_named(registers, self.machine.wave, self.proof.position))
         if function.kind == "kernel":
             entry.finish_kernel(needs_arguments=len(self.parameters) < len(function.parameters))
@@ -146,7 +150,12 @@ class AgainstCode:
         )
 
     def _result(
-        self, variable: Variable, field: Field, portable: Recorder, machine: Recorder, free: Recorder
+        self,
+        variable: Variable,
+        field: Field,
+        portable: Recorder,
+        machine: Recorder,
+        free: Recorder,
     ) -> list[Location]:
         """Brings the result of both sides to the locations that it gives."""
         registers = [word for word in field.words if isinstance(word, Location)]
@@ -164,7 +173,9 @@ class AgainstCode:
         """What the code must leave alone: in all lanes, and in the inactive ones."""
         if self.ends or self.function.convention in SHADERS:
             return set(), set()
-        bound = {each for placement in (*self.parameters, *self.results) for each in placement.registers}
+        bound = {
+            each for placement in (*self.parameters, *self.results) for each in placement.registers
+        }
         in_results = {each for placement in self.results for each in placement.registers}
         whole = set(mask_halves("exec", self.machine.wave))
         if self.is_called:
@@ -175,11 +186,20 @@ class AgainstCode:
 
     def _probe_stack(self, portable: Recorder, machine: Recorder, free: Recorder) -> Location:
         """Private memory is compared at one arbitrary address below the stack pointer."""
-        for recorder in (portable, machine):
-            recorder.write(_CALLERS_BYTE, memory.load(recorder, "private", recorder.input(_PROBE), 8))
-        is_scratch = free.relation(">=", free.input(_PROBE), free.read(STACK_TOP))
-        free.write(poison_of(_CALLERS_BYTE), free.resize(is_scratch, 8, signed=True))
-        return _CALLERS_BYTE
+        probe(portable, "private")
+        byte = probe(machine, "private")
+        is_scratch = free.relation(">=", probed_address(free, "private"), free.read(STACK_TOP))
+        free.write(poison_of(byte), free.resize(is_scratch, 8, signed=True))
+        return byte
+
+    def may_reread_arguments(self) -> bool:
+        """Whether a kernel's code may load an argument after it has stored something."""
+        steps, space = self.code.steps, SPACES["memory"]
+        first_store = next((i for i, step in enumerate(steps) if space in step.writes), len(steps))
+        loads_later = any(
+            space in step.reads and space not in step.writes for step in steps[first_store:]
+        )
+        return self.function.kind == "kernel" and loads_later
 
     def _note_arguments(self, at_end: Recorder) -> Program:
         """Makes it undefined behaviour for a kernel to change its own arguments."""

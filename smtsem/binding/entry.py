@@ -39,7 +39,19 @@ STAND_INS = {
     "dispatch_ptr": DISPATCH_POINTER,
     "implicitarg_ptr": IMPLICITARG_POINTER,
 }
-"""By their names in `bind`."""
+_PTX_NAMES = {
+    "tid": WORKITEM_ID,
+    "ctaid": WORKGROUP_ID,
+    "ntid": WORKGROUP_SIZE,
+    "nctaid": WORKGROUP_COUNT,
+}
+BOUND_NAMES = STAND_INS | {
+    f"{sigil}{name}.{axis}": each
+    for sigil in ("", "%")
+    for name, stand_ins in _PTX_NAMES.items()
+    for axis, each in zip(AXES, stand_ins, strict=True)
+}
+"""What `bind` may name besides the code's own variables."""
 _PRIVATE_DESCRIPTOR = 0xE00000_FFFFFFFF_80000000_00000000
 _STACK_BITS = 16
 _ALIGNMENT_BITS = 4
@@ -98,7 +110,7 @@ class Entry:
             self._packed_ids(register("v", 31), 3)
         self._workgroup_ids({axis: register("s", 12 + axis) for axis in range(3)}, 3)
         for pointer, first in ((DISPATCH_POINTER, 4), (IMPLICITARG_POINTER, 8)):
-            if pointer in self.needed or pointer is IMPLICITARG_POINTER and self._needs_sizes():
+            if pointer in self.needed or (pointer is IMPLICITARG_POINTER and self._needs_sizes()):
                 self._pointer(pointer, _sgprs(range(first, first + 2)), 2)
         if IMPLICITARG_POINTER in recorder.written:
             self._sizes()
@@ -109,7 +121,9 @@ class Entry:
         low = _ALIGNMENT_BITS + scale
         units = recorder.extract(recorder.read(STACK_POINTER), low, _STACK_BITS - _ALIGNMENT_BITS)
         for location, zeros in ((STACK_POINTER, low), (STACK_TOP, _ALIGNMENT_BITS)):
-            recorder.write(location, recorder.resize(recorder.concat(units, recorder.const(0, zeros)), 32))
+            recorder.write(
+                location, recorder.resize(recorder.concat(units, recorder.const(0, zeros)), 32)
+            )
         if self.uses_buffers:
             self._private_descriptor(range(4))
 
@@ -123,7 +137,9 @@ class Entry:
             self._packed_ids(register("v", 0), descriptor.workitem_ids)
         else:
             registers = [register("v", axis) for axis in range(3)]
-            ids = self._workitem_ids([recorder.read(each) for each in registers], descriptor.workitem_ids)
+            ids = self._workitem_ids(
+                [recorder.read(each) for each in registers], descriptor.workitem_ids
+            )
             for each, value in zip(registers, ids[: descriptor.workitem_ids], strict=False):
                 recorder.write(each, value)
         named = {axis: sgprs.get(f"workgroup_id_{name}") for axis, name in enumerate(AXES)}
@@ -133,15 +149,21 @@ class Entry:
             if numbers := sgprs.get(pointer.name[1:]):
                 self._pointer(pointer, _sgprs(numbers), zeros)
         for i, each in enumerate(_sgprs(sgprs.get("kernarg_preload", range(0)))):
-            recorder.write(each, kernarg_bits(recorder, descriptor.kernarg_preload_offset + 4 * i, 32))
+            recorder.write(
+                each, kernarg_bits(recorder, descriptor.kernarg_preload_offset + 4 * i, 32)
+            )
         if self.has_stack and "private_segment_buffer" in sgprs:
             self._private_descriptor(sgprs["private_segment_buffer"])
             wave_offset = register("s", max(numbers.stop for numbers in sgprs.values()))
             recorder.write(wave_offset, recorder.const(0, 32))
 
     def bind(self, name: str, registers: tuple[Location, ...]) -> None:
-        recorder, stand_in = self.recorder, STAND_INS[name]
-        if 32 * len(registers) != stand_in.width or registers[0].width != 32 or registers[0].varying != stand_in.varying:
+        recorder, stand_in = self.recorder, BOUND_NAMES[name]
+        if (
+            32 * len(registers) != stand_in.width
+            or registers[0].width != 32
+            or registers[0].varying != stand_in.varying
+        ):
             kind = "a VGPR" if stand_in.varying else "an SGPR" + " pair" * (stand_in.width > 32)
             raise InputError(f"bind.{name} must be {kind}")
         if stand_in.width == 64:
@@ -149,7 +171,9 @@ class Entry:
             return
         value = recorder.read(registers[0])
         if stand_in in WORKITEM_ID:
-            value = grid.workitem_ids(recorder, self.function, [value] * 3)[WORKITEM_ID.index(stand_in)]
+            value = grid.workitem_ids(recorder, self.function, [value] * 3)[
+                WORKITEM_ID.index(stand_in)
+            ]
         recorder.write(registers[0], value)
         recorder.write(stand_in, value)
 
@@ -165,14 +189,19 @@ class Entry:
 
     def fill_gaps(self, is_described: bool) -> None:
         """What the code is not given is anything, if a descriptor or a convention says what is."""
-        bounded = {*zip(WORKGROUP_SIZE, WORKITEM_ID, strict=True), *zip(WORKGROUP_COUNT, WORKGROUP_ID, strict=True)}
+        bounded = {
+            *zip(WORKGROUP_SIZE, WORKITEM_ID, strict=True),
+            *zip(WORKGROUP_COUNT, WORKGROUP_ID, strict=True),
+        }
         implied = {own for bound, own in bounded if bound in self.needed}
         for name, stand_in in STAND_INS.items():
             if stand_in in self.recorder.written or stand_in not in self.needed | implied:
                 continue
             if stand_in in self.needed and not is_described:
                 raise InputError(f"the code has no descriptor, so bind must say where {name!r} is")
-            self.recorder.write(stand_in, self.recorder.input(stand_in._replace(name=f"grid/{name}")))
+            self.recorder.write(
+                stand_in, self.recorder.input(stand_in._replace(name=f"grid/{name}"))
+            )
 
     def _needs_sizes(self) -> bool:
         return bool(self.needed & {*WORKGROUP_SIZE, *WORKGROUP_COUNT})
@@ -195,7 +224,10 @@ class Entry:
 
     def _workitem_ids(self, seeds: list[Node], given: int) -> list[Node]:
         recorder = self.recorder
-        seeds[given:] = [recorder.input(each._replace(name=f"grid/{each.name[1:]}")) for each in WORKITEM_ID[given:]]
+        seeds[given:] = [
+            recorder.input(each._replace(name=f"grid/{each.name[1:]}"))
+            for each in WORKITEM_ID[given:]
+        ]
         ids = grid.workitem_ids(recorder, self.function, seeds)
         for stand_in, value in zip(WORKITEM_ID, ids, strict=True):
             if self.needed & {stand_in, WORKGROUP_SIZE[WORKITEM_ID.index(stand_in)]}:
@@ -214,7 +246,10 @@ class Entry:
         ids = {axis: recorder.read(each) for axis, each in registers.items()}
         if self.machine.generation >= 12:
             both = register("ttmp", 7)
-            y, z = (recorder.resize(recorder.extract(recorder.read(both), low, 16), 32) for low in (0, 16))
+            y, z = (
+                recorder.resize(recorder.extract(recorder.read(both), low, 16), 32)
+                for low in (0, 16)
+            )
             ids = {0: recorder.read(register("ttmp", 9)), 1: y} | ({2: z} if dimensions > 2 else {})
             if dimensions <= 2:
                 recorder.write(both, y)

@@ -11,9 +11,10 @@ from smtsem.binding.function import (
     poison_bytes,
     poison_flag,
 )
+from smtsem.binding.probes import probe, probed_address, probed_byte
 from smtsem.binding.transfers import poison_bits, program_of, unpack
 from smtsem.core.errors import InputError, Unsupported
-from smtsem.core.locations import ACTIVE, OFFSET_WIDTHS, SPACES, UNDEFINED, Location, poison_of
+from smtsem.core.locations import ACTIVE, SPACES, UNDEFINED, Location, poison_of
 from smtsem.core.obligation import Obligation
 from smtsem.core.program import Program
 from smtsem.recorder import Recorder
@@ -34,7 +35,9 @@ def pair_obligation(before: Function, after: Function, wave: int, with_poison: b
     for pair in results:
         for end, variable in zip(ends, pair, strict=True):
             unpack(end, pair[0].elements, end.concat(*map(end.input, variable.elements[::-1])))
-            unpack(end, tuple(map(poison_of, pair[0].elements)), poison_bits(end, variable.elements))
+            unpack(
+                end, tuple(map(poison_of, pair[0].elements)), poison_bits(end, variable.elements)
+            )
     written = before.program.written() | after.program.written()
     for name, space in SPACES.items():
         if space in written and not (name == "private" and before.kind == "kernel"):
@@ -128,7 +131,10 @@ def _check_promises(before: Function, after: Function, both_are_ir: bool) -> Non
     if added:
         raise Unsupported(f"only `after` has {added[0]}", after.position)
     old, new = (
-        [(v.extension, v.in_sgprs, [e.width for e in v.elements]) for v in (*f.parameters, *f.results)]
+        [
+            (v.extension, v.in_sgprs, [e.width for e in v.elements])
+            for v in (*f.parameters, *f.results)
+        ]
         for f in (before, after)
     )
     if both_are_ir and (old != new or before.convention != after.convention):
@@ -144,11 +150,8 @@ def _pass_poison(starts: list[Recorder], old: Variable, new: Variable) -> None:
 
 
 def _probe(ends: list[Recorder], space: str) -> Location:
-    """Memory with poison in it is compared at one arbitrary address."""
-    address = Location(f"{space} address", OFFSET_WIDTHS[space])
-    byte = Location(f"the byte at {space} address", 8, varying=space == "private")
     for end in ends:
-        end.write(byte, memory.load(end, space, end.input(address), 8))
-        mark = memory.load_from(end, end.read(poison_bytes(space)), space, end.input(address), 8)
-        end.write(poison_of(byte), end.resize(end.extract(mark, 0, 1), 8, signed=True))
-    return byte
+        address, marks = probed_address(end, space), end.read(poison_bytes(space))
+        mark = end.extract(memory.load_from(end, marks, space, address, 8), 0, 1)
+        end.write(poison_of(probe(end, space)), end.resize(mark, 8, signed=True))
+    return probed_byte(space)

@@ -141,4 +141,6 @@ def check_names(bind: Mapping[str, str], known: Sequence[str], position: Positio
     for key in bind:
         if (name := key.removeprefix("%")) not in known:
             hint = suggestion(name, known) or f"; its names are {', '.join(known) or 'none'}"
-            raise InputError(f"bind names {key!r}, which the code does not take or give{hint}", position)
+            raise InputError(
+                f"bind names {key!r}, which the code does not take or give{hint}", position
+            )

@@ -72,7 +72,9 @@ def load_argument(recorder: Recorder, placement: Placement) -> None:
 
 
 def poison_bits(recorder: Recorder, elements: tuple[Location, ...]) -> Node:
-    flags = [recorder.resize(recorder.input(poison_flag(e)), e.width, signed=True) for e in elements]
+    flags = [
+        recorder.resize(recorder.input(poison_flag(e)), e.width, signed=True) for e in elements
+    ]
     return recorder.concat(*reversed(flags))
 
 
@@ -85,7 +87,9 @@ def store_result(recorder: Recorder, variable: Variable, field: Field) -> None:
     poison = recorder.resize(poison_bits(recorder, field.elements), width, bool(variable.extension))
     if not registers[0].varying:
         bits, poison = first_active(recorder, bits), first_active(recorder, poison)
-    recorder.write_all(registers, bits, recorder.read(ACTIVE) if registers[0].varying else recorder.true)
+    recorder.write_all(
+        registers, bits, recorder.read(ACTIVE) if registers[0].varying else recorder.true
+    )
     recorder.write_all([poison_of(each) for each in registers], poison, recorder.true)
 
 

@@ -8,7 +8,7 @@ from itertools import islice
 
 from smtsem.claims.counterexample import replay
 from smtsem.claims.each import Instance, describe, instances
-from smtsem.claims.obligations import obligation_of
+from smtsem.claims.obligations import obligation_of, with_ranges
 from smtsem.claims.refinement import Refinement
 from smtsem.core.errors import InputError, Position, SmtsemError, Source, Undecided, Unsupported
 from smtsem.core.mode import Mode
@@ -123,21 +123,31 @@ def _decide(case: _Case, solver: Solver) -> Result | None:
     try:
         inputs = refinement.counterexample()
     except Undecided as error:
+        if obligation.relaxed:
+            return _decide(_relaxed(case, obligation.relaxed()), solver)
         if not (isinstance(case.waits, list) and case.waits):
             error.message += describe(case.instance.items)
             raise
         inputs = None
     result = replace(result, rules=tuple(sorted(refinement.rules)))
+    if inputs is not None and obligation.relaxed:
+        return _decide(_relaxed(case, obligation.relaxed()), solver)
     if inputs is not None:
         return _refuted(result, case, inputs, unroll)
     if isinstance(case.waits, Unsupported):
         raise case.waits
     if not case.waits:
+        if obligation.doubt:
+            raise Undecided(obligation.doubt)
         return result
     reason = case.waits[0].message + describe(case.instance.items)
     return replace(
         result, verdict="refuted", kind="wait", reason=reason, position=case.waits[0].position
     )
+
+
+def _relaxed(case: _Case, obligation: Obligation) -> _Case:
+    return replace(case, obligation=with_ranges(obligation, case.instance))
 
 
 def _refuted(result: Result, case: _Case, inputs: Inputs, unroll: int) -> Result:

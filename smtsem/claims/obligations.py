@@ -4,16 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from smtsem.claims.each import Instance, Item, instances
-from smtsem.claims.sides import MACHINE_CODE, listing_of, program_of
 from smtsem.core.errors import InputError, SmtsemError, Source
 from smtsem.core.locations import Location, display_order, locations_named, register
 from smtsem.core.obligation import Obligation
 from smtsem.core.program import Program, Step
 from smtsem.core.proof import Proof, Side
-from smtsem.core.targets import Machine, machine_for
 from smtsem.listings import Listing
 from smtsem.pseudocode.conditions import HOLDS, read_condition
 from smtsem.recorder import Recorder
+from smtsem.sides import MACHINE_CODE, listing_of, machines_for, program_of
 
 _RETURN_ADDRESS = {register("s", 30), register("s", 31)}
 
@@ -31,11 +30,16 @@ def obligation_of(instance: Instance) -> Obligation:
     proof = instance.proof
     sides = [side for side in (proof.before, proof.after) if side]
     if any(side.language in ("llvm", "ptx") for side in sides):
-        from smtsem import binding
+        from smtsem.binding import obligations as portable
 
-        obligation: Obligation = binding.obligation_for(proof, instance.holes)
+        obligation = portable.obligation_for(proof, instance.holes)
     else:
         obligation = _on_registers(instance, sides)
+    return with_ranges(obligation, instance)
+
+
+def with_ranges(obligation: Obligation, instance: Instance) -> Obligation:
+    """Assumes that each name of `each` is within its range."""
     in_range = tuple(_in_range(instance, obligation.wave))
     return replace(obligation, assumptions=obligation.assumptions + in_range)
 
@@ -45,7 +49,7 @@ def _on_registers(instance: Instance, sides: list[Side]) -> Obligation:
     if proof.bind:
         raise InputError("bind is for a PTX or IR side", proof.position)
     listings = [listing_of(side, proof.target, proof.wave, holes) for side in sides]
-    machines = _machines(proof, sides, listings)
+    machines = machines_for(proof, sides, listings)
     *earlier, after = map(program_of, sides, listings, machines, [holes] * len(sides))
     before, machine = earlier[0] if earlier else Program(), machines[-1]
     written = before.written() | after.written()
@@ -76,30 +80,6 @@ def _same_function(listings: list[Listing], before: Program, after: Program) -> 
         return [(step.routine, step.reads, step.writes, step.target) for step in program.steps]
 
     return any(listing.is_function for listing in listings) and meaning(before) == meaning(after)
-
-
-def _machines(proof: Proof, sides: list[Side], listings: list[Listing]) -> list[Machine]:
-    stated = [
-        s.target or proof.target or its.target for s, its in zip(sides, listings, strict=True)
-    ]
-    machines = []
-    for side, listing, target in zip(sides, listings, stated, strict=True):
-        if side.language == "pseudocode" or not (target or side.language in MACHINE_CODE):
-            target = target or next(filter(None, stated), None)
-        if target is None:
-            raise InputError("the target is not given", proof.position)
-        kernel = listing.descriptor
-        if kernel and proof.wave not in (None, kernel.wave):
-            message = f"this kernel is for wave{kernel.wave}, but wave is {proof.wave}"
-            raise InputError(message, side.source.start)
-        wave, mode = (
-            (kernel.wave, proof.mode or kernel.mode) if kernel else (proof.wave, proof.mode)
-        )
-        machines.append(machine_for(target, wave, mode, proof.errata, proof.position))
-    if machines[0].wave != machines[-1].wave:
-        sizes = " and ".join(f"{each.target} has wave{each.wave}" for each in machines)
-        raise InputError(f"by default {sizes}; set wave", proof.position)
-    return machines
 
 
 def _compared(proof: Proof, written: set[Location], wave: int) -> set[Location]:

@@ -46,6 +46,9 @@ class Runs(Generic[V]):
         checks = [Check(UNDEFINED, self._not(new.read(UNDEFINED)))]
         checks += [Check(each, self._refines(each, old, new)) for each in self.obligation.compared]
         checks += [
+            Check(each, self._kept(each, old, new)) for each in self.obligation.in_inactive_lanes
+        ]
+        checks += [
             Check(step, _truth(after.executor, step, new)) for step in self.obligation.ensures
         ]
         exempt = self._or(old.read(UNDEFINED), self._or(old.read(CUT_SHORT), new.read(CUT_SHORT)))
@@ -74,6 +77,12 @@ class Runs(Generic[V]):
             clean = apply(equal, (spoiled, apply(constant(0, width), ())))
             same = apply(Op("and", 1), (self._or(same, apply(equal, (a, b))), clean))
         return self._or(inactive, same)
+
+    def _kept(self, location: Location, old: State[V], new: State[V]) -> V:
+        apply, width, active = self.domain.apply, location.width, self.entry.read(ACTIVE)
+        inactive = self._not(active)
+        a, b = (apply(Op("when", width), (inactive, state.read(location))) for state in (old, new))
+        return self._or(active, apply(Op("eq", 1, (width,)), (a, b)))
 
     def _or(self, a: V, b: V) -> V:
         return self.domain.apply(Op("or", 1), (a, b))

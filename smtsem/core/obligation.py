@@ -1,5 +1,6 @@
 """What must be proved for one choice of `each`, with no trace of the languages it came from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from smtsem.core.locations import Location
@@ -37,3 +38,9 @@ class Obligation:
     """That of `before`, if it is machine code."""
     same_code: bool = False
     """The sides are one function, step for step, so they agree however long its loops run."""
+    in_inactive_lanes: tuple[Location, ...] = ()
+    """Compared exactly in the lanes that were inactive on entry."""
+    relaxed: "Callable[[], Obligation] | None" = None
+    """Builds one that excuses more and costs more. If this one is not proved, that one decides."""
+    doubt: str = ""
+    """Why a proof of this one only makes the verdict `unknown`."""

@@ -72,7 +72,10 @@ class Accesses:
             if offset:
                 address = recorder.make("add", address, recorder.const(offset, address.width))
             if is_store:
-                value, pending = _whole_bytes(scope, pending[: piece.leaf_count]), pending[piece.leaf_count :]
+                value, pending = (
+                    _whole_bytes(scope, pending[: piece.leaf_count]),
+                    pending[piece.leaf_count :],
+                )
                 if alloca:
                     cells = _row(piece.stored_bytes // alloca.cell, 8 * alloca.cell)
                     alloca.store(scope, address, recast(scope, value, cells), masked)
@@ -81,7 +84,9 @@ class Accesses:
             elif alloca:
                 result += _loaded(scope, alloca.load(scope, address, piece.stored_bytes), piece)
             else:
-                result += _loaded(scope, self._load(scope, space, address, piece.stored_bytes), piece)
+                result += _loaded(
+                    scope, self._load(scope, space, address, piece.stored_bytes), piece
+                )
         return result
 
     def _like_instructions(self, space: str) -> bool:
@@ -97,7 +102,9 @@ class Accesses:
         bits = memory.load(recorder, space, address, 8 * size)
         if not self.reading.poison_comes_in:
             return [Element(bits, recorder.false)]
-        marks = memory.load_from(recorder, recorder.read(poison_bytes(space)), space, address, 8 * size)
+        marks = memory.load_from(
+            recorder, recorder.read(poison_bytes(space)), space, address, 8 * size
+        )
         return [
             Element(recorder.extract(bits, low, 8), recorder.extract(marks, low, 1))
             for low in range(0, 8 * size, 8)
@@ -121,7 +128,9 @@ class Accesses:
         operands = (recorder.read(beside), place, marks, rank, enabled)
         recorder.write(beside, recorder.apply(stored.op, operands))
 
-    def _check_permission(self, scope: Scope, access: Instruction, address: Node, space: str) -> None:
+    def _check_permission(
+        self, scope: Scope, access: Instruction, address: Node, space: str
+    ) -> None:
         recorder, pointer = scope.recorder, address_of(access)
         size = accessed_type(access).stored_bytes
         kinds = {"load": {"read"}, "store": {"write"}}.get(access.opcode, {"read", "write"})
@@ -134,7 +143,9 @@ class Accesses:
         if "write" in kinds and pointer.type.space == CONSTANT_SPACE:
             scope.undefined_where(recorder.true)
         if name := self.pointers.sole(pointer, "global"):
-            scope.undefined_where(outside(scope, address, size, self.definition.globals[name].type.stride))
+            scope.undefined_where(
+                outside(scope, address, size, self.definition.globals[name].type.stride)
+            )
         if space == "lds":
             scope.undefined_where(recorder.not_(scope.node("lds_holds", Value(address), 8 * size)))
         if space == "private":
@@ -170,7 +181,11 @@ def _row(count: int, width: int) -> Type:
 
 def _whole_bytes(scope: Scope, value: Elements) -> Elements:
     padding = -sum(each.bits.width for each in value) % 8
-    return value + [Element(scope.recorder.const(0, padding), scope.recorder.false)] if padding else value
+    return (
+        value + [Element(scope.recorder.const(0, padding), scope.recorder.false)]
+        if padding
+        else value
+    )
 
 
 def _loaded(scope: Scope, cells: Elements, piece: Type) -> Elements:
@@ -189,7 +204,11 @@ def _atomic(
 ) -> Elements:
     recorder, type_ = scope.recorder, accessed_type(instruction)
     name = f"atomic_{_ATOMICS.get(instruction.detail, instruction.detail or 'cmpswap')}"
-    if type_.kind not in ("int", "ptr") or "weak" in instruction.flags or not scope.definition(name):
+    if (
+        type_.kind not in ("int", "ptr")
+        or "weak" in instruction.flags
+        or not scope.definition(name)
+    ):
         raise Unsupported(f"this {instruction.opcode} {instruction.detail}".strip())
     values = [scope.frozen(each[0], "ir-stored-poison") for each in operands]
 

@@ -50,7 +50,11 @@ class Alloca:
         found = [Element(scope.recorder.const(0, 8 * self.cell), scope.recorder.true)] * count
         for order, (first, hit) in enumerate(self._places(scope, address, size)):
             here = [self._read(scope, first + i) for i in range(count)]
-            found = [chosen(scope, hit, *pair) for pair in zip(here, found, strict=True)] if order else here
+            found = (
+                [chosen(scope, hit, *pair) for pair in zip(here, found, strict=True)]
+                if order
+                else here
+            )
         return found
 
     def store(self, scope: Scope, address: Node, cells: Elements, masked: bool) -> None:

@@ -46,7 +46,10 @@ def promised(scope: Scope, value: Elements, type_: Type, attributes: Attributes)
     recorder = scope.recorder
     for name, tokens in attributes.items():
         if name in ("range", "nonnull", "align", "nofpclass"):
-            broken = [_breaks(scope, e.bits, t, name, tokens) for e, t in zip(value, type_.leaves, strict=True)]
+            broken = [
+                _breaks(scope, e.bits, t, name, tokens)
+                for e, t in zip(value, type_.leaves, strict=True)
+            ]
             value = [
                 each._replace(poison=recorder.or_(each.poison, breach))
                 for each, breach in zip(value, broken, strict=True)
@@ -123,7 +126,10 @@ def float_flags(definition: Definition) -> list[str]:
 def float_mode(definition: Definition) -> Mode:
     """The mode that the function is compiled for."""
     table: dict[str, object] = {}
-    for attribute, key in (("denormal-fp-math", "denormals"), ("denormal-fp-math-f32", "denormals_f32")):
+    for attribute, key in (
+        ("denormal-fp-math", "denormals"),
+        ("denormal-fp-math-f32", "denormals_f32"),
+    ):
         if (setting := definition.setting(attribute)) is not None:
             kinds = set(setting.split(","))
             if len(kinds) > 1 or not kinds <= _DENORMALS.keys():

@@ -39,7 +39,9 @@ class Conflicts:
         self._accesses = accesses
         self._parameters = [each.name for each in definition.parameters]
         self._restricted = {
-            Base("parameter", each.name) for each in definition.parameters if "noalias" in each.attributes
+            Base("parameter", each.name)
+            for each in definition.parameters
+            if "noalias" in each.attributes
         }
         self._classes: dict[_Marks, dict[Instruction, str]] = {}
         for access in accesses:
@@ -54,7 +56,9 @@ class Conflicts:
 
     def _classes_of(self, access: Instruction) -> Iterator[tuple[str, str]]:
         bases = self._pointers.bases(address_of(access))
-        possible = (bases | self._pointers.escaped if UNKNOWN in bases else bases) & self._restricted
+        possible = (
+            bases | self._pointers.escaped if UNKNOWN in bases else bases
+        ) & self._restricted
         if not possible or (len(bases) == 1 and bases == possible):
             yield "noalias", "".join(f"%{base.name}" for base in possible)
         if name := _type_below_char(access):
@@ -74,7 +78,8 @@ class Conflicts:
     def promises(self) -> set[str]:
         """What a replacement may not add."""
         found = {
-            f"noalias on parameter {self._parameters.index(base.name) + 1}" for base in self._restricted
+            f"noalias on parameter {self._parameters.index(base.name) + 1}"
+            for base in self._restricted
         }
         for access in self._accesses:
             found |= {
@@ -85,7 +90,9 @@ class Conflicts:
         return found
 
     def _watched(self, excuses: frozenset[Excuse]) -> list[_Marks]:
-        return [m for m in self._classes if ("races" if m.promise == _RACE else "aliasing") in excuses]
+        return [
+            m for m in self._classes if ("races" if m.promise == _RACE else "aliasing") in excuses
+        ]
 
     def start(self, scope: Scope, excuses: frozenset[Excuse]) -> None:
         for marks in self._watched(excuses):
@@ -108,7 +115,9 @@ class Conflicts:
                 continue
             tag = self._tag(scope, marks, access, address)
             blank, *seen = [
-                memory.load_from(recorder, recorder.read(marks.of(kind)), marks.space, address, 8 * size)
+                memory.load_from(
+                    recorder, recorder.read(marks.of(kind)), marks.space, address, 8 * size
+                )
                 for kind in ("blank", "written", "read")[: 2 + writes]
             ]
             for each in seen:
@@ -123,7 +132,9 @@ class Conflicts:
                 recorder.const(0, index_width(recorder.wave)),
                 scope.active,
             )
-            recorder.write(own, recorder.apply(Op("store", MEMORY_WIDTH, (marks.space, 8 * size)), operands))
+            recorder.write(
+                own, recorder.apply(Op("store", MEMORY_WIDTH, (marks.space, 8 * size)), operands)
+            )
 
     def _tag(self, scope: Scope, marks: _Marks, access: Instruction, address: Node) -> Node:
         recorder, members = scope.recorder, self._classes[marks]
@@ -132,7 +143,9 @@ class Conflicts:
             return recorder.const(sorted(set(members.values())).index(members[access]) % 255 + 1, 8)
         own = recorder.resize(recorder.make("add", recorder.lane, recorder.const(1, 32)), 8)
         # Lanes that all use one address act as one.
-        return recorder.select(scope.node("ir_varies", Value(address)), own, recorder.const(_ALL_LANES, 8))
+        return recorder.select(
+            scope.node("ir_varies", Value(address)), own, recorder.const(_ALL_LANES, 8)
+        )
 
 
 def _type_below_char(access: Instruction) -> str | None:

@@ -26,7 +26,12 @@ def _expanded(call: Instruction, name: str) -> list[Instruction]:
         alignment = int(operands[-1].attributes.get("align", ("1",))[0])
         flags = ["volatile"] * volatile.bits
         return Instruction(
-            opcode, call.position, call.text, operands=list(operands), flags=flags, alignment=alignment
+            opcode,
+            call.position,
+            call.text,
+            operands=list(operands),
+            flags=flags,
+            alignment=alignment,
         )
 
     if source.type.kind == "int":

@@ -108,7 +108,9 @@ class InstructionParser(Cursor):
             return Operand(type_, "parts", parts=tuple(self.listed(self.operand, ")")) * type_.size)
         if token in ("<", "[", "{"):
             packed = type_.kind == "packed" and self.accept("{")
-            parts = self.listed(self.operand, {"<": ">", "[": "]", "{": "}"}["{" if packed else token])
+            parts = self.listed(
+                self.operand, {"<": ">", "[": "]", "{": "}"}["{" if packed else token]
+            )
             self.expect(*([">"] if packed else []))
             return Operand(type_, "parts", parts=tuple(parts))
         if token.lstrip("-")[:1].isdecimal():

@@ -143,7 +143,9 @@ class _BlockLifter:
                 for piece in pieces
                 for each in piece.elements
             ]
-            self._define(parameter.name, promised(self.scope, value, parameter.type, parameter.attributes))
+            self._define(
+                parameter.name, promised(self.scope, value, parameter.type, parameter.attributes)
+            )
         self.lifter.accesses.conflicts.start(self.scope, self.lifter.reading.excuses)
 
     def _define(self, name: str, value: Elements) -> None:
@@ -221,7 +223,9 @@ class _BlockLifter:
             return accesses.allocate(scope, instruction)
         if opcode == "addrspacecast" and accesses.pointers.sole(instruction.operands[0], "alloca"):
             [[pointer]] = operands
-            return [pointer._replace(bits=self.recorder.resize(pointer.bits, instruction.type.size))]
+            return [
+                pointer._replace(bits=self.recorder.resize(pointer.bits, instruction.type.size))
+            ]
         if opcode == "fence" or instruction.calls(*_BARRIERS):
             accesses.conflicts.synchronise(scope, self.lifter.reading.excuses)
             return []
@@ -240,7 +244,9 @@ class _BlockLifter:
         self.in_all_lanes.add(instruction.name)
         if instruction.calls("amdgcn.set.inactive"):
             others = self._widened(instruction.operands[1], operands[1])
-            return [chosen(scope, self.lanes, *pair) for pair in zip(operands[0], others, strict=True)]
+            return [
+                chosen(scope, self.lanes, *pair) for pair in zip(operands[0], others, strict=True)
+            ]
         widened = list(map(self._widened, instruction.operands, operands))
         halves = mask_halves("exec", recorder.wave)
         recorder.write_all(halves, recorder.const(-1, recorder.wave), recorder.true)
@@ -258,7 +264,11 @@ class _BlockLifter:
         recorder, widened = self.recorder, []
         for each in value:
             junk = recorder.unspecified("ir-inactive-lane", each.bits, recorder.true)
-            widened.append(chosen(self.scope, self.lanes, each, Element(junk, recorder.false)) if each.bits.varying else each)
+            widened.append(
+                chosen(self.scope, self.lanes, each, Element(junk, recorder.false))
+                if each.bits.varying
+                else each
+            )
         return widened
 
     def _temporary(self, node: Node) -> Location:
@@ -314,10 +324,14 @@ class _BlockLifter:
         for parameter in definition.parameters:
             if "returned" in parameter.attributes:
                 for mine, given in zip(value, self._operand(parameter), strict=True):
-                    same = recorder.or_(recorder.eq(mine.bits, given.bits), mine.poison, given.poison)
+                    same = recorder.or_(
+                        recorder.eq(mine.bits, given.bits), mine.poison, given.poison
+                    )
                     self.scope.undefined_where(recorder.not_(same))
         value = promised(self.scope, value, definition.result, definition.result_attributes)
-        results = [each for piece in signature.result_variables(definition) for each in piece.elements]
+        results = [
+            each for piece in signature.result_variables(definition) for each in piece.elements
+        ]
         places = [(each, poison_flag(each)) for each in results]
         if len(self.lifter.blocks) > 1:
             return [Edge(None, moves=tuple(self._moves(places, value)))]

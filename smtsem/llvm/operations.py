@@ -12,7 +12,6 @@ from smtsem.llvm.scope import Element, Elements, Scope
 from smtsem.llvm.types import SPACE_NAMES, Type
 
 
-
 def compute(scope: Scope, instruction: Instruction, operands: Sequence[Elements]) -> Elements:
     if instruction.opcode in _STRUCTURAL:
         return _STRUCTURAL[instruction.opcode](scope, instruction, *operands)
@@ -109,7 +108,9 @@ def _extractvalue(scope: Scope, instruction: Instruction, whole: Elements) -> El
     return whole[first : first + member.leaf_count]
 
 
-def _insertvalue(scope: Scope, instruction: Instruction, whole: Elements, new: Elements) -> Elements:
+def _insertvalue(
+    scope: Scope, instruction: Instruction, whole: Elements, new: Elements
+) -> Elements:
     first, _ = instruction.type.member(instruction.path)
     return whole[:first] + new + whole[first + len(new) :]
 
@@ -136,7 +137,9 @@ def _getelementptr(
         else:
             inside = inside.members[0]
             if operand.type.size > width:
-                [index] = Operation(scope, "ir_trunc", [operand.type], word, sorted(flags)).on([[index]])
+                [index] = Operation(scope, "ir_trunc", [operand.type], word, sorted(flags)).on(
+                    [[index]]
+                )
             offset = Element(recorder.resize(index.bits, width, signed=True), index.poison)
             if inside.stride != 1:
                 offset = arithmetic("ir_mul", offset, constant(inside.stride), flags)

@@ -82,7 +82,9 @@ class _Module:
         )
 
     def body(self, definition: Definition, text: str, positions: list[Position]) -> None:
-        joined = re.sub(r"\[\n.*?^  \]", lambda it: " ".join(it[0].split()), text, flags=re.M | re.S)
+        joined = re.sub(
+            r"\[\n.*?^  \]", lambda it: " ".join(it[0].split()), text, flags=re.M | re.S
+        )
         lines = [line for line in joined.split("\n") if line and "#dbg_" not in line[:9]]
         if len(positions) != sum(line[0] == " " for line in lines):
             positions = []

@@ -23,7 +23,9 @@ def address_of(access: Instruction) -> Operand:
 
 
 def accessed_type(access: Instruction) -> Type:
-    return access.type if access.opcode == "load" else access.operands[access.opcode != "store"].type
+    return (
+        access.type if access.opcode == "load" else access.operands[access.opcode != "store"].type
+    )
 
 
 class Pointers:
@@ -32,7 +34,9 @@ class Pointers:
         self._bases = {p.name: {Base("parameter", p.name)} for p in definition.parameters}
         deriving = [each for each in instructions if _derives(each)]
         self._bases |= {each.name: set() for each in deriving}
-        self._bases |= {i.name: {Base("alloca", i.name)} for i in instructions if i.opcode == "alloca"}
+        self._bases |= {
+            i.name: {Base("alloca", i.name)} for i in instructions if i.opcode == "alloca"
+        }
         growing = bool(deriving)
         while growing:
             growing = False

@@ -4,7 +4,7 @@ from smtsem.binding.function import Function
 from smtsem.binding.reading import Reading
 from smtsem.core.mode import Mode
 from smtsem.core.proof import Side
-from smtsem.core.targets import TARGETS
+from smtsem.core.targets import TARGETS, wave_sizes
 from smtsem.llvm.attributes import float_mode
 from smtsem.llvm.intrinsics import spec_name
 from smtsem.llvm.lifting import lift
@@ -14,6 +14,7 @@ from smtsem.llvm.triples import module_triple, processor_of, wave_of
 from smtsem.pseudocode.library import library
 
 _TARGETS_BY_PREFERENCE = TARGETS[TARGETS.index("gfx900") :]
+_FIRST_ROW_SHARE = 0x150
 
 
 class IrSide:
@@ -27,7 +28,7 @@ class IrSide:
         self.wave: int | None = wave_of(definition.setting("target-features") or "")
         self.mode: Mode = float_mode(definition)
 
-    def possible_targets(self) -> list[str]:
+    def possible_targets(self, wave: int | None) -> list[str]:
         """Those that have all its intrinsics, the default first."""
         calls = [each for each in self.definition.instructions() if each.opcode == "call"]
         names = set(filter(None, (spec_name(each.detail) for each in calls)))
@@ -40,12 +41,10 @@ class IrSide:
         return [
             target
             for target in _TARGETS_BY_PREFERENCE
-            if all(library().find("function", name, target) for name in names)
+            if wave in (None, *wave_sizes(target))
+            and all(library().find("function", name, target) for name in names)
             and not (shares_rows and target.startswith("gfx9"))
         ]
 
     def read(self, reading: Reading) -> Function:
         return lift(self.definition, reading)
-
-
-_FIRST_ROW_SHARE = 0x150

@@ -99,7 +99,9 @@ class Scope(Lowering):
         if name == "is_uniform":
             return int(not self.integers.typed(args[0]).node.varying)
         if name == "across_lanes":
-            return Value(self.recorder.across_lanes(str(args[0]), self.integers.typed(args[1]).node))
+            return Value(
+                self.recorder.across_lanes(str(args[0]), self.integers.typed(args[1]).node)
+            )
         return super().call(name, *args)
 
     def _instruction(self, mnemonic: str, sources: tuple[Operand, ...]) -> Operand:

@@ -26,7 +26,9 @@ def variables(
         found.append(
             Variable(
                 own,
-                tuple(Location(f"%{own}{each}", piece.element.size, not uniform) for each in suffixes),
+                tuple(
+                    Location(f"%{own}{each}", piece.element.size, not uniform) for each in suffixes
+                ),
                 extension="zero" if extension[0] else "sign" if extension[1] else None,
                 in_sgprs=uniform,
                 is_float=piece.element.is_float,
@@ -79,7 +81,9 @@ def function_of(definition: Definition, program: Program, unchecked: set[str]) -
         size,
         largest,
         unused_inputs=frozenset(
-            name[len(_NO_INPUT) : -1] for name in definition.attributes if name.startswith(_NO_INPUT)
+            name[len(_NO_INPUT) : -1]
+            for name in definition.attributes
+            if name.startswith(_NO_INPUT)
         ),
         unchecked=frozenset(unchecked),
     )

@@ -1,0 +1,192 @@
+"""Reads a proof that has a side in IR or PTX into an Obligation."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from smtsem.binding.against_code import AgainstCode
+from smtsem.binding.function import Function
+from smtsem.binding.pairs import lone_obligation, pair_obligation
+from smtsem.binding.probes import probed_byte
+from smtsem.binding.reading import Excuse, Reading
+from smtsem.core.errors import InputError, Source
+from smtsem.core.locations import SPACES, Location, display_order, locations_named
+from smtsem.core.obligation import Obligation
+from smtsem.core.program import Program, Step
+from smtsem.core.proof import Proof, Side
+from smtsem.core.targets import Machine
+from smtsem.holes import Hole
+from smtsem.listings import Listing, function_names
+from smtsem.pseudocode.conditions import read_condition
+from smtsem.sides import MACHINE_CODE, listing_of, machines_for, program_of
+
+if TYPE_CHECKING:
+    from smtsem.llvm.reader import IrSide
+
+PORTABLE = ("llvm", "ptx")
+_TARGET_FOR_PTX = "gfx1100"
+_RACE = "the sides differ only where lanes race on memory, which a compiler may assume away"
+
+
+def obligation_for(proof: Proof, holes: Sequence[Hole] = ()) -> Obligation:
+    return _Binder(proof, holes).obligation(frozenset())
+
+
+class _Binder:
+    def __init__(self, proof: Proof, holes: Sequence[Hole]) -> None:
+        self.holes = holes
+        self.sides = [side for side in (proof.before, proof.after) if side]
+        self.ir = [_parsed(side) for side in self.sides]
+        stated = [each for each in self.ir if each]
+        self.proof = proof = replace(
+            proof, wave=proof.wave or next((each.wave for each in stated if each.wave), None)
+        )
+        self.listings = list(map(self._listing, self.sides, self.ir))
+        self.machines = self._machines()
+        self.code = {
+            i: program_of(side, self.listings[i], self.machines[i], holes)
+            for i, side in enumerate(self.sides)
+            if side.language not in PORTABLE
+        }
+
+    def _listing(self, side: Side, ir: "IrSide | None") -> Listing:
+        if ir:
+            return Listing(side.source, target=ir.target)
+        name = next((each.definition.name for each in self.ir if each), None)
+        if name and side.language in MACHINE_CODE and not (side.function or side.labels):
+            side = replace(side, function=name if name in function_names(side) else None)
+        return listing_of(side, self.proof.target, self.proof.wave, self.holes)
+
+    def _machines(self) -> list[Machine]:
+        """Portable code runs where the other side does. IR has the mode of its attributes."""
+        proof, stated = self.proof, [each for each in self.ir if each]
+        targets = [s.target or its.target for s, its in zip(self.sides, self.listings, strict=True)]
+        if all(side.language in PORTABLE for side in self.sides):
+            targets.append(self._default_target())
+        waves = [each.descriptor.wave for each in self.listings if each.descriptor]
+        proof = replace(
+            proof,
+            target=proof.target
+            or next(filter(None, reversed(targets[: len(self.sides)])), targets[-1]),
+            wave=proof.wave or next(iter(waves), None),
+        )
+        machines = machines_for(proof, self.sides, self.listings)
+        if proof.mode or not stated:
+            return machines
+        return [
+            machine if listing.descriptor else replace(machine, mode=(ir or stated[0]).mode)
+            for machine, listing, ir in zip(machines, self.listings, self.ir, strict=True)
+        ]
+
+    def _default_target(self) -> str:
+        options = [each.possible_targets(self.proof.wave) for each in self.ir if each]
+        if any(side.language == "ptx" for side in self.sides):
+            options.insert(0, [_TARGET_FOR_PTX])
+        shared = [target for target in options[0] if all(target in each for each in options)]
+        return next(iter(shared + options[-1]), _TARGET_FOR_PTX)
+
+    def _function(self, index: int, excuses: frozenset[Excuse]) -> Function:
+        ir, is_after = self.ir[index], index == len(self.sides) - 1
+        if ir is None:
+            from smtsem.ptx.reader import read_ptx
+
+            return read_ptx(self.sides[index], self.machines[index], self.holes)
+        both_are_ir = len(self.ir) == 2 and all(self.ir)
+        mine = frozenset[Excuse]() if is_after else excuses
+        return ir.read(Reading(self.machines[index], is_after, both_are_ir, mine))
+
+    def obligation(self, excuses: frozenset[Excuse]) -> Obligation:
+        proof, machine = self.proof, self.machines[-1]
+        functions = [
+            self._function(i, excuses) for i in range(len(self.sides)) if i not in self.code
+        ]
+        possible = set(functions[0].excuses if len(self.sides) == 2 and 0 not in self.code else ())
+        prologue = Program()
+        if self.code:
+            [(index, code)] = self.code.items()
+            against = AgainstCode(
+                proof, functions[0], code, self.listings[index], self.machines[index]
+            )
+            obligation = against.obligation(index == 0, index == 1 and "aliasing" in excuses)
+            prologue = against.prologue()
+            if index == 1 and against.may_reread_arguments():
+                possible.add("aliasing")
+        elif proof.bind:
+            raise InputError("bind is for IR or PTX against machine code", proof.position)
+        elif len(functions) == 2:
+            obligation = pair_obligation(functions[0], functions[1], machine.wave, all(self.ir))
+        else:
+            obligation = lone_obligation(functions[0], machine.wave)
+        obligation = self._with_keys(obligation, functions, prologue)
+        remaining = sorted(possible - excuses)
+        return replace(
+            obligation,
+            rules=obligation.rules | ({"no-aliasing"} if "aliasing" in excuses else set()),
+            machine=machine,
+            before_machine=self.machines[0],
+            has_waits=(
+                self.sides[0].language in MACHINE_CODE,
+                self.sides[-1].language in MACHINE_CODE,
+            ),
+            relaxed=partial(self.obligation, excuses | {remaining[0]}) if remaining else None,
+            doubt=_RACE if "races" in excuses else "",
+        )
+
+    def _with_keys(
+        self, obligation: Obligation, functions: list[Function], prologue: Program
+    ) -> Obligation:
+        """Applies `assume`, `ensure`, `scratch`, `outputs` and `lanes`."""
+        proof, machine = self.proof, self.machines[-1]
+        parameters = [e for each in functions[0].parameters for e in each.elements]
+        results = [e for each in functions[0].results for e in each.elements]
+
+        def conditions(sources: Iterable[Source], names: list[Location]) -> tuple[Step, ...]:
+            return tuple(read_condition(each, machine, self.holes, (), names) for each in sources)
+
+        assumptions = conditions(proof.assume, parameters)
+        by_name = any(read in parameters for step in assumptions for read in step.reads)
+        compared, inactive = set(obligation.compared), set(obligation.in_inactive_lanes)
+        chosen = compared | inactive
+        if proof.outputs is not None:
+            outputs = self._named(proof.outputs, functions)
+            if not outputs & chosen:
+                raise InputError("nothing to compare: outputs names no result", proof.position)
+            chosen = outputs
+        chosen -= self._named(proof.scratch, functions)
+        if compared and not chosen:
+            raise InputError("nothing to compare: all results are scratch", proof.position)
+        compared = chosen - (inactive - compared)
+        active_only = obligation.active_only
+        if proof.lanes == "active":
+            inactive, active_only = set(), frozenset(each for each in compared if each.varying)
+        return replace(
+            obligation,
+            compared=tuple(sorted(compared, key=display_order)),
+            active_only=active_only,
+            in_inactive_lanes=tuple(sorted(inactive & chosen, key=display_order)),
+            assumptions=obligation.assumptions + assumptions,
+            ensures=conditions(proof.ensure, parameters + results),
+            setup=obligation.setup.then(prologue) if by_name else obligation.setup,
+        )
+
+    def _named(self, names: Sequence[Source], functions: list[Function]) -> set[Location]:
+        """Registers, address spaces, or variables of the portable code."""
+        variables = [each for f in functions for each in (*f.parameters, *f.results)]
+        found: set[Location] = set()
+        for name in names:
+            text = name.text.strip().removeprefix("%")
+            own = [each for each in variables if text in (each.name, *each.aliases)]
+            found.update(element for each in own for element in each.elements)
+            bound = [it for key, it in self.proof.bind.items() if key.removeprefix("%") == text]
+            for place in bound if own else [text]:
+                found.update(locations_named(place, self.machines[-1].wave, name.start))
+        return found | {probed_byte(name) for name, space in SPACES.items() if space in found}
+
+
+def _parsed(side: Side) -> "IrSide | None":
+    if side.language != "llvm":
+        return None
+    from smtsem.llvm.reader import IrSide
+
+    return IrSide(side)

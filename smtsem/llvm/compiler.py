@@ -1,0 +1,136 @@
+"""Compiles IR, and states that each function's machine code refines it."""
+
+import re
+import sys
+from dataclasses import dataclass, replace
+
+from smtsem.core.errors import InputError, Position, SmtsemError, Source, Undecided
+from smtsem.core.proof import Proof, Side
+from smtsem.core.results import Result, stopped
+from smtsem.core.tools import TRIPLE, run_tool
+from smtsem.llvm.canonical import canonical_text
+from smtsem.llvm.files import expectation
+from smtsem.llvm.outline import Outline, outline_of
+from smtsem.llvm.triples import classic, module_triple, wave_of, with_classic_triple
+
+_SHADER_TRIPLE = "amdgcn-amd-amdpal"
+_SHADER = re.compile(r"^[ \t]*define\b[^@]*\bamdgpu_(vs|gs|ps|cs|hs|es|ls)\b", re.MULTILINE)
+_PROCESSOR = re.compile(r'"target-cpu"\s*=\s*"([^"]*)"')
+_FEATURES = re.compile(r'"target-features"\s*=\s*"([^"]*)"')
+_WAVE_FEATURE = re.compile(r"[+-]wavefrontsize\d+")
+_COMPLAINT = re.compile(
+    r"^.*(?:ERROR|[Ee]rror|Assertion|UNREACHABLE|Unknown command).*", re.MULTILINE
+)
+
+
+class CompilerFailed(Undecided):
+    """The compiler crashed or gave up, so there is no code to judge."""
+
+
+@dataclass(frozen=True)
+class Compiler:
+    target: str
+    wave: int | None = None
+    arguments: tuple[str, ...] = ()
+    llc: str | None = None
+    """Without it, llvmlite's LLVM is used."""
+
+    @property
+    def wave_asked(self) -> int | None:
+        return wave_of(",".join(self.arguments)) or self.wave
+
+    def prepared(self, source: Source) -> Source:
+        """The module without the attributes that would overrule the target or the wave size."""
+        text = with_classic_triple(source.text)
+        if set(_PROCESSOR.findall(text)) - {self.target}:
+            text = _FEATURES.sub('"features-of-another-target"', text)
+            text = _PROCESSOR.sub(f'"target-cpu"="{self.target}"', text)
+        return replace(
+            source, text=_FEATURES.sub(self._with_wave, text) if self.wave_asked else text
+        )
+
+    def _with_wave(self, attribute: re.Match[str]) -> str:
+        kept = [each for each in attribute[1].split(",") if each and not _WAVE_FEATURE.match(each)]
+        return '"target-features"="{}"'.format(
+            ",".join([*kept, f"+wavefrontsize{self.wave_asked}"])
+        )
+
+    def compile(self, source: Source) -> str:
+        """A missing triple means HSA's, except for graphics shaders, which HSA does not run."""
+        default = _SHADER_TRIPLE if _SHADER.search(source.text) else TRIPLE
+        triple = classic(module_triple(source.text) or default)
+        if not triple.startswith("amdgcn"):
+            raise InputError(f"the triple {triple} is not AMDGPU's", source.start)
+        options = [f"-mtriple={triple}", f"-mcpu={self.target}"]
+        if self.wave and self.wave == self.wave_asked:
+            options.append(f"-mattr=+wavefrontsize{self.wave}")
+        program, *first = [self.llc] if self.llc else [sys.executable, "-Pm", "smtsem.llvm.codegen"]
+        try:
+            done = run_tool(program, [*first, *options, *self.arguments], source.text)
+        except OSError as error:
+            raise InputError(f"cannot run {program}: {error.strerror}") from None
+        if done.returncode:
+            how = "crashed" if done.returncode < 0 else "failed"
+            said = _COMPLAINT.search(done.stderr)
+            raise CompilerFailed(
+                f"the compiler {how}" + (f": {said[0].strip()[:200]}" if said else "")
+            )
+        return done.stdout
+
+
+def validation_proofs(
+    source: Source, compiler: Compiler, code: Side | None = None
+) -> list[Proof | Result]:
+    """One for each function. `code` is what the compiler has already made of the module."""
+    file = source.start.file
+    try:
+        expect = expectation(source)
+        outline = outline_of(source if code else compiler.prepared(source))
+        canonical_text(outline.source)
+        if not outline.spans:
+            raise InputError("no function is defined here", source.start)
+        sides = dict.fromkeys(outline.spans, code) if code else _compiled(outline, compiler)
+    except SmtsemError as error:
+        return [stopped(file, file, error, "proved")]
+    return [
+        stopped(name, file, side, expect)
+        if isinstance(side, SmtsemError)
+        else Proof(
+            name,
+            outline.position(name),
+            replace(side, function=name if not code else side.function),
+            Side("llvm", outline.only(name), function=name),
+            target=compiler.target,
+            wave=compiler.wave_asked,
+            expect=expect,
+        )
+        for name, side in sides.items()
+    ]
+
+
+def _compiled(outline: Outline, compiler: Compiler) -> dict[str, Side | SmtsemError]:
+    """The whole module at once, or if that fails, each function alone."""
+
+    def side(source: Source) -> Side:
+        start = Position(f"<{source.start.file} compiled for {compiler.target}>")
+        return Side("asm", Source(compiler.compile(source), start))
+
+    try:
+        return dict.fromkeys(outline.spans, side(Source(outline.code, outline.source.start)))
+    except Undecided:
+        _check_options(compiler)
+    sides: dict[str, Side | SmtsemError] = {}
+    for name in outline.spans:
+        try:
+            sides[name] = side(outline.only(name))
+        except Undecided as error:
+            error.position = outline.position(name)
+            sides[name] = error
+    return sides
+
+
+def _check_options(compiler: Compiler) -> None:
+    try:
+        compiler.compile(Source("define void @empty() { ret void }"))
+    except CompilerFailed as error:
+        raise InputError(f"even on an empty function, {error.message}") from None
