@@ -26,6 +26,7 @@ COMMANDS = {
     "synth": "find the cheapest instructions for a lane shuffle or a byte permutation",
 }
 INTERRUPTED = 128 + signal.SIGINT
+_PASSED_ON = "--llc-args"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -34,6 +35,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not words or words[0] not in COMMANDS:
         _explain(words)
     name = words[0]
+    while _PASSED_ON in words[:-1]:  # argparse would take a value such as -O0 for an option
+        place = words.index(_PASSED_ON)
+        words[place : place + 2] = [f"{_PASSED_ON}={words[place + 1]}"]
     parser = argparse.ArgumentParser(f"smtsem {name}", description=COMMANDS[name])
     try:
         command = import_module(f"smtsem.cli.{name}")

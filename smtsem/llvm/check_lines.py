@@ -1,4 +1,4 @@
-"""Rebuilds the function that a lit test's CHECK lines describe, as update_test_checks writes them."""
+"""Rebuilds a function from the CHECK lines that update_test_checks writes."""
 
 import re
 from collections.abc import Collection, Sequence

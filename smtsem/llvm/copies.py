@@ -8,7 +8,7 @@ LENGTH_LIMIT = 256
 
 
 def without_copies(block: list[Instruction]) -> list[Instruction]:
-    result = []
+    result: list[Instruction] = []
     for each in block:
         is_copy = each.calls("memcpy", "memmove", "memset") and len(each.operands) == 4
         result += _expanded(each, f"copy {len(result)}") if is_copy else [each]

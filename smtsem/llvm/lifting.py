@@ -258,7 +258,7 @@ class _BlockLifter:
         return value
 
     def _widened(self, operand: Operand, value: Elements) -> Elements:
-        """The operand as whole-wave mode sees it: with junk in the lanes that did not compute it."""
+        """The operand in whole-wave mode: with junk in the lanes that did not compute it."""
         if operand.kind != "local" or operand.name in self.in_all_lanes:
             return value
         recorder, widened = self.recorder, []
