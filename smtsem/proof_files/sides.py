@@ -28,7 +28,12 @@ def side_from_file(path: Path, named_at: Position | None = None) -> Side:
         raise InputError(message, named_at or Position(str(path)))
     if language == "object":
         return Side(language, Source("", Position(str(path))), binary=read_bytes(path, named_at))
-    return Side(language, read_source(path, named_at))
+    source = read_source(path, named_at)
+    if language == "asm" and ".include" in source.text.lower():
+        from smtsem.listings.includes import with_includes
+
+        source = with_includes(source)
+    return Side(language, source)
 
 
 def side_from_table(value: Value, folder: Path) -> Side:

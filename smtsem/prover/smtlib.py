@@ -127,6 +127,37 @@ def print_query(formula: Node, free: Container[Node] = ()) -> Printed:
 
     The only gathers left must read tables.
     """
+    body, variables, lanes = _written(formula, free)
+    declarations = "".join(_declared(k, width) for k, width in enumerate(body.widths))
+    return Printed(Query(f"{declarations}(assert\n{body.text})", body.widths), variables, lanes)
+
+
+def print_evaluation(term: Node, wave: int) -> tuple[Query, list[int]]:
+    """Asks for the value of `term` when every input is 0. Also gives the variable of each lane."""
+    body, variables, lanes = _written(term, ())
+    parameters = " ".join(f"(x{k} {_sort(width)})" for k, width in enumerate(body.widths))
+    text = f"(define-fun value ({parameters}) {_sort(term.width)}\n{body.text})\n"
+    zeros = ["false" if node.width == 1 else _number(0, node.width) for node in variables]
+    tables = [node for node in first_visits(term, ()) if node.name == "table"]
+    rows = [tuple(table.op.params[lane] for table in tables) for lane in range(wave)]
+    distinct = [rows[lane] for lane in dict.fromkeys(lanes)]
+    for k in range(len(distinct)):
+        arguments = zeros + [_number(k, width) for width in body.widths[len(zeros) :]]
+        call = f"(value {' '.join(arguments)})" if arguments else "value"
+        text += f"{_declared(k, term.width)}(assert (= x{k} {call}))\n"
+    return Query(text, (term.width,) * len(distinct)), [distinct.index(row) for row in rows]
+
+
+def _sort(width: int) -> str:
+    return "Bool" if width == 1 else f"(_ BitVec {width})"
+
+
+def _declared(number: int, width: int) -> str:
+    return f"(declare-const x{number} {_sort(width)})\n"
+
+
+def _written(formula: Node, free: Container[Node]) -> Printed:
+    """With the bare expression as the query's text."""
     order = first_visits(formula, free)
     variables = [node for node in order if node.name == "input" or node in free]
     names = {node: f"x{k}" for k, node in enumerate(variables)}
@@ -163,7 +194,5 @@ def print_query(formula: Node, free: Container[Node] = ()) -> Printed:
         elif node not in names:
             lets.append(f"(let ((t{len(lets)} {expression(node)}))\n")
             names[node] = f"t{len(lets) - 1}"
-    sorts = ["Bool" if width == 1 else f"(_ BitVec {width})" for width in widths]
-    declarations = "".join(f"(declare-const x{k} {sort})\n" for k, sort in enumerate(sorts))
-    text = f"{declarations}(assert\n{''.join(lets)}{names[formula]}{')' * len(lets)})"
+    text = f"{''.join(lets)}{names[formula]}{')' * len(lets)}"
     return Printed(Query(text, tuple(widths)), variables, lanes)

@@ -1,110 +1,97 @@
-"""Runs a program through the prover's terms and formulas, with the solver settling every step.
+"""Runs a program through the prover's terms and formulas: the solver computes each step's values.
 
-The emulator proposes what a step writes, and the solver must show that the step's formula can
-have no other value. Memory and the approximate functions have no closed formula: for those the
-solver settles the operands, and the emulator's result goes on.
+Memory and the approximate functions have no closed formula. For those the solver computes the
+operands, and the emulator the result.
 """
 
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Mapping
 
-from smtsem.core.errors import InternalError, Position, Undecided
+from smtsem.core.errors import InternalError, Undecided
 from smtsem.core.locations import Location
 from smtsem.core.ops import MEMORY_WIDTH, Op
 from smtsem.core.program import Program, Step
 from smtsem.core.settings import Settings
-from smtsem.emulator.arrays import Array
+from smtsem.emulator.arrays import Array, row
 from smtsem.emulator.domain import Emulator
 from smtsem.executor import Executor, State
-from smtsem.graph import Node, cone
-from smtsem.prover.queries import Question, ask
+from smtsem.graph import Node
+from smtsem.prover.flatten import Flattener
+from smtsem.prover.smtlib import print_evaluation
 from smtsem.prover.solver import Solver, Status
 from smtsem.terms import Terms
 
 _WITHOUT_FORMULA = frozenset(["load", "initial", "store", "in_turn", "same_memory", "fapprox"])
 
 
-class _Pair(NamedTuple):
-    value: Array
-    term: Node | None
-    """None for an address space."""
+class _Solving:
+    """Terms would fold constants with the emulator's code. So a known value is disguised: it is
+    combined with an input, and only the solver is told that every input is 0.
+    """
 
-
-class _Settling:
     def __init__(self, wave: int, inputs: Mapping[Location, Array], solver: Solver) -> None:
         self.wave = wave
         self._emulator = Emulator(wave, inputs)
         self._terms = Terms(wave)
         self._solver = solver
-        self._claims: list[Node] = []
+        self._known: dict[Node, Array] = {}
 
-    def input(self, location: Location) -> _Pair:
+    def input(self, location: Location) -> Node:
         return self._disguised(self._emulator.input(location), location.width)
 
-    def choose(self, choice: Location, likely: _Pair) -> _Pair:
-        self._claim([likely])
-        return self._disguised(self._emulator.choose(choice, likely.value), choice.width)
+    def choose(self, choice: Location, likely: Node) -> Node:
+        given = self._emulator.inputs.get(choice)
+        return likely if given is None else self._disguised(given, choice.width)
 
-    def truth(self, condition: _Pair) -> bool | None:
-        return self._emulator.truth(condition.value)
+    def truth(self, condition: Node) -> bool | None:
+        return self._emulator.truth(self.value(condition))
 
-    def is_symbolic(self, value: _Pair) -> bool:
+    def is_symbolic(self, value: Node) -> bool:
         return False
 
-    def apply(self, op: Op, args: tuple[_Pair, ...]) -> _Pair:
-        value = self._emulator.apply(op, tuple(arg.value for arg in args))
+    def apply(self, op: Op, args: tuple[Node, ...]) -> Node:
         if op.name in _WITHOUT_FORMULA or op.width == MEMORY_WIDTH:
-            self._claim(args)
-            return self._disguised(value, op.width)
-        if op.name == "when":  # its value outside the condition is open, and the emulator has one
-            return args[1]._replace(value=value)
-        terms = [arg.term for arg in args if arg.term]
-        if terms and all(term.fixed for term in terms):
-            terms[0] = self._variable_for(terms[0])
-        return _Pair(value, self._terms.apply(op, tuple(terms)))
+            result = self._emulator.apply(op, tuple(map(self.value, args)))
+            return self._disguised(result, op.width)
+        if args and all(arg.fixed for arg in args):
+            args = (self._disguised(args[0].array, args[0].width), *args[1:])
+        term = self._terms.apply(op, args)
+        # Left in a formula, EXEC's bit would have the solver compute it once for every lane.
+        return self._disguised(self.value(term), 1) if op.name == "lanebit" else term
 
-    def settle(self, step: Step, _path: _Pair, state: State[_Pair]) -> None:
-        written = {location: state.read(location) for location in step.writes}
-        self._claim(written.values())
-        self._prove_claims(step.text, step.position)
-        for location, pair in written.items():
-            state.write(location, self._disguised(pair.value, location.width))
+    def settle(self, step: Step, _path: Node, state: State[Node]) -> None:
+        for location in step.writes:
+            state.write(location, self._disguised(self.value(state.read(location)), location.width))
 
-    def _claim(self, pairs: Iterable[_Pair]) -> None:
+    def value(self, term: Node) -> Array:
+        if term.fixed:
+            return term.array
+        if term not in self._known:
+            flattener = Flattener(self.wave)
+            query, variables = print_evaluation(flattener.at(term, flattener.own_lane), self.wave)
+            answer = self._solver.check(query)
+            if answer.status is Status.UNKNOWN:
+                raise Undecided("the solver gave no answer")
+            if answer.status is Status.UNSAT:
+                raise InternalError("internal error: a formula has no value")
+            lanes = variables if any(variables) and term.varying else variables[:1]
+            self._known[term] = row([answer.model[variable] for variable in lanes], term.width)
+        return self._known[term]
+
+    def _disguised(self, value: Array, width: int) -> Node:
         terms = self._terms
-        for value, term in pairs:
-            if term:
-                self._claims.append(terms.plain_equality(term, terms.from_array(value, term.width)))
-
-    def _prove_claims(self, code: str, position: Position) -> None:
-        terms, claims, self._claims = self._terms, self._claims, []
-        goal = terms.and_(terms.true, *claims)
-        zeros = [node for node in cone([goal]) if node.name == "input"]
-        premises = [terms.eq(zero, terms.const(0, zero.width)) for zero in zeros]
-        question = Question(goal, premises, exact_lanes=True, exact_arithmetic=True)
-        status = ask(question, self.wave, self._solver).status
-        if status is Status.SAT:
-            message = f"internal error: the formula of `{code}` and the emulator disagree"
-            raise InternalError(message, position)
-        if status is not Status.UNSAT:
-            raise Undecided(f"the solver gave no answer for `{code}`", position)
-
-    def _disguised(self, value: Array, width: int) -> _Pair:
-        if width == MEMORY_WIDTH:
-            return _Pair(value, None)
-        return _Pair(value, self._variable_for(self._terms.from_array(value, width)))
-
-    def _variable_for(self, fixed: Node) -> Node:
-        """Terms would fold a constant with the emulator's code. Only the solver learns the zero."""
-        zero = self._terms.input(Location(f"zero{self._terms.size}", fixed.width))
-        return self._terms.make("xor", zero, fixed)
+        term = terms.input(Location(f"zero{terms.size}", width))
+        if width != MEMORY_WIDTH:
+            term = terms.make("xor", term, terms.from_array(value, width))
+        self._known[term] = value
+        return term
 
 
 def run_on_solver(
     program: Program, wave: int, inputs: Mapping[Location, Array], settings: Settings, name: str
 ) -> tuple[State[Array], set[str]]:
     """The final state, and the rules leaned on."""
-    domain = _Settling(wave, inputs, Solver(settings, name))
+    domain = _Solving(wave, inputs, Solver(settings, name))
     executor = Executor(State(domain), observer=domain.settle)
-    written = {location: pair.value for location, pair in executor.run(program).values.items()}
+    final = executor.run(program)
+    written = {location: domain.value(term) for location, term in final.values.items()}
     return State(Emulator(wave, inputs), written), executor.rules
