@@ -118,4 +118,6 @@ KERNELS: dict[str, Callable[[Op], Kernel]] = {
     "store": _store,
     "same_memory": lambda _: _same_memory,
     "in_turn": _in_turn,
+    "contents": lambda op: lambda: batch(op.params),
+    "only": lambda _: lambda condition, value: np.where(condition, value, np.zeros_like(value)),
 }

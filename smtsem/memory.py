@@ -11,6 +11,8 @@ An address space is one value of width 0. Bytes are little-endian, and nothing n
                  that have its address. It is 0 in the lanes that are not enabled.
     same_memory  (memory, memory), of one bit
     initial      a load of one byte from a space's input, which terms never rewrite
+    contents     params: a concrete Memory
+    only         (condition, value): the value where the condition holds, else 0; never rewritten
 """
 
 from collections.abc import Callable
@@ -104,6 +106,7 @@ def atomic(
     if space != "private":
         operands = (found, full_address(recorder, space, address), data, rank, enabled)
         found = recorder.apply(Op("in_turn", found.width, (recorded, recorder.wave)), operands)
+        found = recorder.make("when", enabled, found)
     _write(recorder, space, address, recorded.apply(recorder.apply, found, data), rank, enabled)
     return found
 

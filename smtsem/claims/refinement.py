@@ -11,9 +11,13 @@ from smtsem.claims.witnesses import Witness, dependents
 from smtsem.core.errors import Undecided
 from smtsem.core.locations import Location
 from smtsem.core.obligation import Obligation
+from smtsem.core.ops import Op
 from smtsem.emulator.arrays import integers
+from smtsem.emulator.domain import Emulator
 from smtsem.graph import Node, cone
+from smtsem.memory import LANE_ORDER
 from smtsem.prover.opaque import APPROXIMATE
+from smtsem.prover.oracle import Oracle
 from smtsem.prover.premises import bind_inputs
 from smtsem.prover.prover import Prover
 from smtsem.prover.regrouping import RULE as REGROUPING
@@ -49,6 +53,7 @@ class Refinement:
         if bind_inputs(terms, self.runs.assumptions):
             self.runs = Runs(terms, obligation, unroll)
         self.prover = Prover(terms, solver, self.runs.assumptions)
+        terms.oracle, terms.has_assumptions = Oracle(self.prover), bool(self.prover.premises.all)
         self.rules = set(obligation.rules)
         self._likely_in_after: dict[Location, Node] = {}
 
@@ -58,7 +63,7 @@ class Refinement:
     def counterexample(self) -> Inputs | None:
         """The entry state with both sides' choices, or None if the obligation is proved."""
         self._first = self._attempt(witnesses.matching(self.terms, self._after_choices()))
-        tried, guesses = [self._first], self._guesses()
+        tried, guesses = [self._with_stores_paired(self._first)], self._guesses()
         goals, finished = tried[0].goals, tried[0].finished
         for _ in range(_MOST_GUESSES):
             found = self._falsify_regrouped(goals) if self.reassociate else self._falsify(goals)
@@ -82,7 +87,23 @@ class Refinement:
 
         self.terms.chooser = note
         self.after = self.runs.after()
+        self._ranked_in_after = list(self.terms.ranked)
         return self._likely_in_after
+
+    def _with_stores_paired(self, first: _Attempt) -> _Attempt:
+        """The first guess, but with the order of lanes in each store taken by its address."""
+        orders = [each for each in first.choices if each.name.split("/")[1] == LANE_ORDER]
+        if not orders or all(goal is self.terms.true for goal in first.goals):
+            return first
+        from smtsem.claims.lane_orders import paired
+
+        ranks = paired(
+            self.terms, [self._open.choices[each] for each in orders], self._ranked_in_after
+        )
+        if all(first.choices[each] is rank for each, rank in ranks.items()):
+            return first
+        others = witnesses.matching(self.terms, self._likely_in_after)
+        return self._attempt(lambda choice, likely: ranks.get(choice) or others(choice, likely))
 
     def _attempt(self, witness: Witness) -> _Attempt:
         choices: dict[Location, Node] = {}
@@ -160,11 +181,14 @@ class Refinement:
         """Choices with which `before` matches on these inputs; None if there can be none."""
         terms, goals, unsettled = self.terms, self._open.goals, self._unsettled
         needed = {arg for node in unsettled for arg in node.args} | set(goals)
-        spaces = [node for node in needed - unsettled if not node.width]
-        needed |= {arg for node in cone(spaces) if not node.width for arg in node.args}
+        spaces = [node for node in cone(needed - unsettled) if not node.width]
+        needed |= {arg for node in spaces for arg in node.args}
         settled = [node for node in needed - unsettled if node.width]
         values = Simulation(settled).run(inputs)
         fixed = {n: terms.from_array(v, n.width) for n, v in zip(settled, values, strict=True)}
+        for space in (node for node in spaces if node.name == "input"):
+            held = Emulator(terms.wave, inputs).input(space.location).item()
+            fixed[space] = terms.apply(Op("contents", space.width, (held,)), ())
         goals = terms.substitute(goals, fixed)
         nodes = cone(goals)
         still_open = dependents(

@@ -69,3 +69,13 @@ def constant(value: int, width: int) -> Op:
 
 def index_width(wave: int) -> int:
     return wave.bit_length() - 1
+
+
+def identity(name: str, width: int) -> int:
+    """The value that leaves the other operand of an associative operation as it is."""
+    return {
+        "and": ones(width),
+        "umin": ones(width),
+        "smin": ones(width - 1),
+        "smax": 1 << width - 1,
+    }.get(name, 0)

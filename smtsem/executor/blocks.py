@@ -1,11 +1,15 @@
 """A program's basic blocks, in the order in which predicated execution visits them."""
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
+from smtsem.core.errors import Unsupported
 from smtsem.core.locations import TAKEN
 from smtsem.core.ops import constant
 from smtsem.core.program import Program, Step
+
+NESTING_LIMIT = 100
 
 
 @dataclass(frozen=True)
@@ -14,6 +18,17 @@ class Block:
     end: int
     successors: tuple[int, ...]
     """Indices of steps; the exit is one past the last."""
+
+
+@dataclass(frozen=True)
+class Loop:
+    header: int
+    members: frozenset[int]
+    """The starts of its blocks, those of inner loops included."""
+    items: tuple["Block | Loop", ...]
+    """One trip, in order."""
+    last_jump: int
+    """The index of the last step that leads back to the header."""
 
 
 def always_jumps(step: Step) -> bool:
@@ -49,12 +64,32 @@ class Schedule:
         order = self._reverse_postorder()
         self._find_loops(order)
         rank = {start: i for i, start in enumerate(order)}
+        self._enclosing: dict[int, list[int]] = {start: [] for start in order}
+        for header, body in self.loops.items():
+            for start in body:
+                self._enclosing[start].append(header)
         self.order = sorted(order, key=lambda s: sorted(rank[h] for h in {s, *self.enclosing(s)}))
         self.rank = {start: rank for rank, start in enumerate(self.order)}
 
     def enclosing(self, start: int) -> list[int]:
-        """The headers of the loops around a block."""
-        return [header for header, body in self.loops.items() if start in body]
+        """The headers of the loops around a block, outermost first."""
+        return self._enclosing[start]
+
+    def nested(self, first: int = 0, around: int | None = None) -> tuple[Block | Loop, ...]:
+        """All blocks in order, with those of each loop as one item; or the items of one loop."""
+        end = len(self.order) if around is None else first + len(self.loops[around])
+        items: list[Block | Loop] = []
+        while first < end:
+            start = self.order[first]
+            if start == around or start not in self.loops:
+                items.append(self.blocks[start])
+                first += 1
+                continue
+            body = self.loops[start]
+            last = max(self.blocks[s].end for s in body if start in self.blocks[s].successors)
+            items.append(Loop(start, frozenset(body), self.nested(first, start), last - 1))
+            first += len(body)
+        return tuple(items)
 
     def _reverse_postorder(self) -> list[int]:
         finished, seen, stack = [], {0}, [(0, sorted(self.blocks[0].successors))]
@@ -74,6 +109,7 @@ class Schedule:
         for start in order:
             for successor in self.blocks[start].successors:
                 predecessors[successor].append(start)
+        depths: Counter[int] = Counter()
         for header in order:
             pending = [p for p in predecessors[header] if rank[p] >= rank[header]]
             while pending:
@@ -82,3 +118,6 @@ class Schedule:
                 if start not in body and rank[start] > rank[header]:
                     body.add(start)
                     pending += predecessors[start]
+            depths.update(self.loops.get(header, ()))
+            if depths[header] > NESTING_LIMIT:
+                raise Unsupported(f"loops nested more than {NESTING_LIMIT} deep")

@@ -128,6 +128,8 @@ class Flattener:
             return self._variable(node.width)
         if name == "gather":
             return args[1] if len(args) == 2 else flat.pick(args[0], args[1:])
+        if name == "only":
+            return flat.select(args[0], args[1], flat.const(0, node.width))
         if name == "lanebit":
             assert lane
             return self.bit(args[0], lane)

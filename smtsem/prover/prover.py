@@ -228,11 +228,17 @@ class _Search:
             elif reply.freed_arithmetic:
                 question = replace(question, exact_arithmetic=True)
             elif reply.freed_memory:
-                raise Undecided("it could not be told which accesses to memory overlap")
+                question = self._without_stores(question)
             elif any(call.name in APPROXIMATE for call, _, _ in reply.calls):
                 raise Undecided("the claim rests on a function that is not modelled exactly")
             else:
                 raise InternalError("the solver's model does not hold on the emulator's arithmetic")
+
+    def _without_stores(self, question: Question) -> Question:
+        from smtsem.terms.memory_lowering import lowered
+
+        goal, *premises = lowered(self.terms.memories, question.goal, question.premises)
+        return Question(goal, premises)
 
     def _ask_whole_or_by_lane(self, question: Question, effort: float) -> Reply:
         """In one lane the tables are constants, which can make a hard question easy."""

@@ -9,12 +9,11 @@ import heapq
 
 import numpy as np
 
-from smtsem.core.ops import Op, ones
+from smtsem.core.ops import Op, identity, ones
 from smtsem.emulator.arrays import Array, convert, row
 from smtsem.emulator.kernels import kernel
 from smtsem.graph import Node
 from smtsem.terms import Terms
-from smtsem.terms.conditions import identity
 
 IDEMPOTENT = ("and", "or", "umin", "umax", "smin", "smax")
 _OPERATIONS = ("add", "xor", *IDEMPOTENT)

@@ -1,6 +1,6 @@
 """What the rewrite rules share."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from smtsem.core.ops import Op
@@ -30,7 +30,18 @@ class Rewriter(Graph):
         self.by_normal_form: dict[Hashable, Node] = {}
         self.depth = 0
         """How many rewrites are under way."""
+        self.ranked: list[tuple[Node, Node, int]] = []
+        """The rank, address and size of each access so far in which the order of lanes matters."""
+        self.has_assumptions = False
+        self.oracle: Callable[[Node, Sequence[Node]], bool] | None = None
+        """Answers `is_impossible`. With one, terms mean what they should only where it assumes."""
         super().__init__(wave)
+
+    def is_impossible(self, condition: Node, about: Sequence[Node] = ()) -> bool:
+        """True only if it holds in no lane. With `about`, only assumptions on those may help."""
+        if condition.fixed or not self.oracle:
+            return condition is self.false
+        return self.oracle(condition, about)
 
     def first_with(
         self, normal_form: Hashable, op: Op, args: tuple[Node, ...], varying: bool

@@ -1,6 +1,6 @@
 """Comparisons, selects, and what a mask says about the values under it."""
 
-from smtsem.core.ops import Op, ones
+from smtsem.core.ops import Op, identity, ones
 from smtsem.graph import Node
 from smtsem.terms.base import Rewriter, Rule
 from smtsem.terms.bitwise import BITWISE, aligned, truth_table
@@ -10,16 +10,6 @@ from smtsem.terms.sums import sum_of
 
 _DEEPEST_WHEN = 24
 _MOST_CONJUNCTS = 64
-
-
-def identity(name: str, width: int) -> int:
-    """The value that leaves the other operand of an associative operation as it is."""
-    return {
-        "and": ones(width),
-        "umin": ones(width),
-        "smin": ones(width - 1),
-        "smax": 1 << width - 1,
-    }.get(name, 0)
 
 
 def _of_choice(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
@@ -89,6 +79,10 @@ def _select(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
             return terms.select(condition, a.args[1], b)
         if a.args[2] is b and op.width:
             return terms.select(terms.and_(condition, a.args[0]), a.args[1], b)
+    if not condition.varying and (a.name == "select" or b.name == "select"):
+        for flag in _flags_cleared_by(terms, condition):
+            if _with_no_lane_on(terms, flag, a) is _with_no_lane_on(terms, flag, b):
+                return b
     if op.width == 1:
         return terms.or_(terms.and_(condition, a), terms.and_(terms.not_(condition), b))
     if a.value is not None and b.value == 0 and a.value in (1, ones(op.width)):
@@ -100,8 +94,33 @@ def _select(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
     return None
 
 
+def _flags_cleared_by(terms: Rewriter, condition: Node) -> list[Node]:
+    """If the uniform condition says that a mask is empty, as EXECZ does, each lane's bit of it."""
+    tests = condition.args if condition.name == "and" else (condition,)
+    masks = [test.args[0] for test in tests if test.name == "eq" and test.args[1].value == 0]
+    if [mask.width for mask in masks] == [32, 32] and terms.wave == 64:
+        masks = [terms.concat(*masks), terms.concat(*reversed(masks))]
+    return [terms.lanebit(mask) for mask in masks if mask.width == terms.wave]
+
+
+def _with_no_lane_on(terms: Rewriter, flag: Node, value: Node) -> Node:
+    """The value without its latest writes, if they were made only in lanes that have the flag."""
+    while value.name == "select" and _implied(terms, value.args[0], flag):
+        value = value.args[2]
+    return value
+
+
 def decided(terms: Rewriter, given: Node, condition: Node) -> bool | None:
     """The value that `condition` must have where `given` holds, if that is plain to see."""
+    if given.varying and not condition.varying:
+        is_negated = condition.name == "not"
+        flags = _flags_cleared_by(terms, condition.args[0] if is_negated else condition)
+        if any(_implied(terms, given, flag) for flag in flags):
+            return is_negated
+    return _implied(terms, given, condition)
+
+
+def _implied(terms: Rewriter, given: Node, condition: Node) -> bool | None:
     wanted = truth_table(terms, condition)
     pending = [given]
     for _ in range(_MOST_CONJUNCTS):

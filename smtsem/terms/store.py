@@ -1,12 +1,17 @@
 """The terms of one proof."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from smtsem.core.locations import Location
 from smtsem.core.ops import COMMUTATIVE, Op
 from smtsem.graph import Node, cone
 from smtsem.terms import bitwise, conditions, floats, lanes, products, slices, sums
 from smtsem.terms.base import Rewriter
+
+if TYPE_CHECKING:
+    from smtsem.terms.memory import Memories
 
 RULES = (
     bitwise.RULES
@@ -17,6 +22,7 @@ RULES = (
     | slices.RULES
     | sums.RULES
 )
+_ON_MEMORY = frozenset(["load", "in_turn", "same_memory"])
 _DEPTH_LIMIT = 80
 _ALWAYS_REWRITTEN = frozenset(["when"])
 
@@ -37,12 +43,20 @@ class Terms(Rewriter):
             if not b.fixed and (a.fixed or a.index > b.index):
                 return self.apply(op, (b, a))
         rule = RULES.get(op.name)
+        if op.name in _ON_MEMORY or not op.width:
+            return (rule(self, op, args) if rule else None) or self.memories.rewrite(op, args)
         if rule is None or (self.depth > _DEPTH_LIMIT and op.name not in _ALWAYS_REWRITTEN):
             return None
         self.depth += 1
         result = rule(self, op, args)
         self.depth -= 1
         return result
+
+    @cached_property
+    def memories(self) -> "Memories":
+        from smtsem.terms.memory import Memories
+
+        return Memories(self)
 
     def input(self, location: Location) -> Node:
         return self.bindings.get(location) or super().input(location)

@@ -1,0 +1,131 @@
+"""Tells which accesses cannot touch the same bytes, by their form or else by the assumptions."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from smtsem.core.locations import Location
+from smtsem.core.ops import index_width, signed
+from smtsem.graph import Node
+from smtsem.terms.base import Rewriter
+from smtsem.terms.memory_places import Place, Span, Spread, can_overlap, span_of, spread_of
+
+_MARGINS = (1 << 16, 1 << 12, 1 << 8)
+"""Once two accesses are shown apart, their neighbours within these distances are tried too."""
+_MOST_REFUSALS = 2
+
+
+class Access(NamedTuple):
+    """Its span holds only the lanes that may be enabled."""
+
+    span: Span
+    enabled: Node
+
+
+@dataclass
+class _Answers:
+    """What the solver said about the distance between two bases."""
+
+    impossible: list[range] = field(default_factory=list)
+    refusals: int = 0
+    margins: tuple[int, ...] = _MARGINS
+
+
+class Aliasing:
+    def __init__(self, terms: Rewriter) -> None:
+        self.terms = terms
+        self._spans: dict[tuple[str, Node], Span] = {}
+        self._spreads: dict[Hashable, Spread] = {}
+        self._answers: dict[Hashable, _Answers] = {}
+        self._lanes: dict[Node, tuple[int, ...]] = {}
+
+    def span(self, space: str, address: Node, size: int) -> Span:
+        if (space, address) not in self._spans:
+            self._spans[space, address] = span_of(self.terms, space, address, 0)
+        return self._spans[space, address].part(0, size)
+
+    def possible_lanes(self, enabled: Node) -> tuple[int, ...]:
+        """Those in which no table among its conjuncts is false."""
+        if enabled not in self._lanes:
+            lanes, pending, seen = set(range(self.terms.wave)), [enabled], set()
+            while pending:
+                conjunct = pending.pop()
+                if conjunct.name == "and" and conjunct not in seen:
+                    pending += conjunct.args
+                elif conjunct.fixed:
+                    row = conjunct.op.params
+                    lanes = {lane for lane in lanes if row[lane % len(row)]}
+                seen.add(conjunct)
+            self._lanes[enabled] = tuple(sorted(lanes))
+        return self._lanes[enabled]
+
+    def access(self, span: Span, enabled: Node) -> Access:
+        return Access(span.in_lanes(self.possible_lanes(enabled)), enabled)
+
+    def are_disjoint(self, a: Access, b: Access) -> bool:
+        """Whether no enabled lane of `a` can touch a byte that one of `b` does."""
+        own = self.terms.lane
+        return self._never_meet(a, b, "same" if a.span.owner is b.span.owner is own else "all")
+
+    def lanes_are_apart(self, access: Access, insist: bool = False) -> bool:
+        """Whether no two enabled lanes can touch one byte. `insist` always asks the solver."""
+        span = access.span
+        if span.owner is self.terms.lane or len(span.place.pattern.lanes) == 1:
+            return True
+        return self._never_meet(access, access, "other", insist)
+
+    def _never_meet(self, a: Access, b: Access, pairs: str, insist: bool = False) -> bool:
+        x, y = a.span, b.span
+        if not self._can_overlap(x.place, x.size, y.place, y.size, pairs):
+            return True
+        if x.low.width < x.place.width and not self._can_overlap(
+            x.low, x.size, y.low, y.size, pairs
+        ):
+            return True
+        return (insist or self.terms.has_assumptions) and self._by_solver(a, b, pairs, insist)
+
+    def _can_overlap(self, a: Place, a_size: int, b: Place, b_size: int, pairs: str) -> bool:
+        key = (a.base, b.base, a.width, pairs == "same")
+        if key not in self._spreads:
+            self._spreads[key] = spread_of(*key)
+        return can_overlap(a, a_size, b, b_size, self._spreads[key], pairs)
+
+    def _by_solver(self, a: Access, b: Access, pairs: str, insist: bool) -> bool:
+        """An answer is kept as a range of distances, so that one serves a whole run of accesses."""
+        x, y = a.span.place, b.span.place
+        key = (x.base, x.pattern, a.enabled, y.base, y.pattern, b.enabled, pairs, insist)
+        answers = self._answers.setdefault(key, _Answers())
+        gap = signed((x.offset - y.offset) % (1 << x.width), x.width)
+        meeting = range(1 - a.span.size - gap, b.span.size - gap)
+        if any(meeting[0] in known and meeting[-1] in known for known in answers.impossible):
+            return True
+        if answers.refusals == _MOST_REFUSALS:
+            return False
+        if not self._rules_out(a, b, pairs, meeting, insist):
+            answers.refusals += 1
+            return False
+        while answers.margins:
+            wider = range(meeting.start - answers.margins[0], meeting.stop + answers.margins[0])
+            if self._rules_out(a, b, pairs, wider, insist):
+                meeting = wider
+                break
+            answers.margins = answers.margins[1:]
+        answers.impossible.append(meeting)
+        return True
+
+    def _rules_out(self, a: Access, b: Access, pairs: str, distances: range, insist: bool) -> bool:
+        """Whether `a` minus `b`, both less their offsets, is never in the range."""
+        terms, width = self.terms, a.span.place.width
+        own = terms.extract(terms.lane, 0, index_width(terms.wave))
+        other = own if pairs == "same" else terms.input(Location(".other_lane", own.width))
+        x, y = (terms.extract(each.span.address, 0, width) for each in (a, b))
+        offsets = [each.span.start - each.span.place.offset for each in (a, b)]
+        shift = terms.const(offsets[0] - offsets[1] - distances.start, width)
+        distance = terms.make("add", terms.make("sub", x, terms.gather(y, other)), shift)
+        meets = terms.and_(
+            terms.compare("ult", distance, terms.const(len(distances), width)),
+            a.enabled,
+            terms.gather(b.enabled, other),
+            terms.not_(terms.eq(own, other)) if pairs == "other" else terms.true,
+        )
+        return terms.is_impossible(meets, about=() if insist else (x, y))
