@@ -46,7 +46,7 @@ def _load(op: Op) -> Kernel:
         addresses = _byte_addresses(op.params[0], address, op.width // 8)
         listed = _each_wave(memories, waves)
         seeds = np.array([memory.seed for memory in listed], np.uint64)
-        data = background(seeds[:, None, None], addresses)
+        data = np.ascontiguousarray(background(seeds[:, None, None], addresses))
         for wave, memory in enumerate(listed):
             if memory.given or memory.written or memory.log is not None:
                 memory.overlay(addresses[wave].ravel(), data[wave].reshape(-1))
