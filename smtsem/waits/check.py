@@ -18,6 +18,10 @@ from smtsem.waits.forwarding import check_forwarding
 from smtsem.waits.scalar_hazards import check_scalar_hazards
 from smtsem.waits.wait_states import check_wait_states
 
+_NEED_EXACT_REGISTERS = frozenset(
+    ["dpp", "transcendental", "dot", "wide_store", "part_result", "permlane", "lane_access"]
+)
+
 
 class Report(NamedTuple):
     findings: list[Finding]
@@ -45,6 +49,10 @@ def check_waits(
         excuse = ", but not in `before`"
     findings, unmodelled = check_code(code, counters, machine)
     findings += counters.left_pending(allowed, excuse)
+    if "indexed" in code.traits and not code.traits.isdisjoint(_NEED_EXACT_REGISTERS):
+        indexed = next(node for node in code.nodes if "indexed" in node.effect.traits)
+        message = "the wait check does not model hazards through an indexed register"
+        unmodelled.append(Unsupported(message, indexed.position))
     if unmodelled and not findings:
         raise unmodelled[0]
     return findings

@@ -169,8 +169,7 @@ class Counters:
         if "call" in traits:
             flying.clear()  # a function starts by waiting for everything
         elif "indexed" in traits:
-            bank = masks.SGPRS if "salu" in traits and effects[index].writes else masks.VGPRS
-            if self._unwritten(flying) & bank:
+            if self._unwritten(flying) & _within_reach(effects[index]):
                 reason = "an indexed register while a load is in flight"
         elif any("to_lds" in effects[earlier].traits for earlier, _ in flying):
             reason = "an LDS access while a load into LDS is in flight"
@@ -180,6 +179,15 @@ class Counters:
 
     def _mend(self, flying: InFlight) -> tuple[str, ...]:
         return counter_wait(_counts(flying), self.generation)
+
+
+def _within_reach(indexed: Effect) -> int:
+    """An index is added to the number of a register, so it reaches those above."""
+    if not indexed.writes:
+        return masks.VGPRS  # it turns indexing on for the vector instructions that follow
+    bank = masks.SGPRS if "salu" in indexed.traits else masks.VGPRS
+    named = (indexed.reads | indexed.writes) & bank
+    return bank & -(named & -named)
 
 
 def _held(effect: Effect) -> int:

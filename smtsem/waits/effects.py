@@ -75,6 +75,9 @@ class Effect:
     """Data of more than 64 bits that a store reads late."""
     zero_flags: int = 0
     """VCC or EXEC, where VCCZ or EXECZ is a source."""
+    source_halves: frozenset[int] = frozenset()
+    """The halves of each VGPR source, on gfx11, whose forwarding hazards tell them apart."""
+    written_halves: int = 0
     passes: int = 0
     subject: int | str = ""
     """The hardware register that it reads or sets, or the family of an export's target."""
@@ -96,6 +99,8 @@ def effect_of(statements: Sequence[Statement], machine: Machine) -> Effect:
         effect.reads |= partner.reads
         effect.writes |= partner.writes
         effect.lane_mask |= partner.lane_mask
+        effect.source_halves |= partner.source_halves
+        effect.written_halves |= partner.written_halves
     return effect
 
 
@@ -124,6 +129,8 @@ def _effect(statement: Statement, machine: Machine) -> Effect:
     if "valu" in effect.traits:
         _read_alu(effect, machine)
         _read_vector(effect, modifiers, machine)
+        if machine.generation == 11:
+            _read_halves(effect, statement)
     elif "salu" in effect.traits:
         _read_alu(effect, machine)
         _read_scalar(effect, statement, machine)
@@ -192,6 +199,15 @@ def _read_vector(effect: Effect, modifiers: Mapping[str, Value], machine: Machin
         effect.factors = _union([each for i, each in enumerate(operands) if i not in (0, place)])
     if "mfma" in traits:
         effect.passes = _passes(traits, modifiers, machine.target)
+
+
+def _read_halves(effect: Effect, statement: Statement) -> None:
+    values = [item.value for item in statement.fields]
+    halves = [masks.halves_of(value) for value in values if isinstance(value, Register)]
+    results = 2 if "swaps" in effect.traits else 1 if effect.writes & masks.VGPRS else 0
+    first_source = 0 if effect.traits & {"accumulates", "swaps"} else results
+    effect.written_halves = _union(halves[:results])
+    effect.source_halves = frozenset(filter(None, halves[first_source:]))
 
 
 def _writes_a_part(effect: Effect, modifiers: Mapping[str, Value]) -> bool:

@@ -48,6 +48,12 @@ class Code:
                     self._enter(start)
         self.blocks = [range(s, end) for s, end in self._ends.items() if s in self._arrivals]
 
+    def calls_or_returns(self) -> bool:
+        """A return has become a jump to the exit by now."""
+        exits = (node for node in self.nodes if node.target == len(self.nodes))
+        jumps_out = any("jump" in node.effect.traits for node in exits)
+        return jumps_out or not self.traits.isdisjoint(["call", "indirect_jump"])
+
     def _enter(self, entry: int) -> None:
         self.entries.append(entry)
         self._arrivals[entry] = []

@@ -35,7 +35,7 @@ class _Writes(NamedTuple):
     """Looking back from a reader: its sources still to be found, and the VALU passed since the
     reader or since the first write that was found."""
 
-    sources: int
+    sources: frozenset[int]
     valus: int = 0
     found_one: bool = False
     exec_changed: bool = False
@@ -85,13 +85,13 @@ class _Checker:
                 return
 
     def transcendental_result(self, index: int) -> Iterator[Finding]:
-        sources = self.effects[index].reads & masks.VGPRS
+        consumer = self.effects[index]
         found = []
 
         def visit(earlier: int, trail: tuple[int, int]) -> tuple[int, int] | None:
             effect = self.effects[earlier]
             is_transcendental = "transcendental" in effect.traits
-            if is_transcendental and effect.writes & sources:
+            if is_transcendental and _written(consumer.source_halves, effect):
                 found.append(earlier)
                 return None
             valus, others = trail[0] + ("valu" in effect.traits), trail[1] + is_transcendental
@@ -101,13 +101,13 @@ class _Checker:
         self.code.look_back(index, (0, 0), visit)
         if found:
             self.mended.add(index)
-            name = masks.name_of(self.effects[found[0]].writes & sources)
+            name = masks.name_of(self.effects[found[0]].writes & consumer.reads)
             problem = f"reads {name} too soon after the transcendental {{}}"
             yield self._finding(found[0], index, problem, *self.drain)
 
     def writes_around_exec(self, index: int) -> Iterator[Finding]:
-        sources = self.effects[index].reads & masks.VGPRS
-        if sources.bit_count() < 2 or index in self.mended:
+        consumer = self.effects[index]
+        if len(consumer.source_halves) < 2 or index in self.mended:
             return
         found = []
 
@@ -117,7 +117,7 @@ class _Checker:
                 if trail.found_one and effect.writes & masks.EXEC:
                     return trail._replace(exec_changed=True)
                 return None if _drains(effect) else trail
-            written = effect.writes & trail.sources
+            written = _written(trail.sources, effect)
             if written and trail.exec_changed:
                 found.append(earlier)
                 return None
@@ -126,14 +126,18 @@ class _Checker:
             far = valus > (_VALUS_BETWEEN_WRITES if found_one else _VALUS_AFTER_SECOND_WRITE)
             if far or earlier in self.mended:
                 return None
-            return _Writes(trail.sources & ~written, valus, found_one, trail.exec_changed)
+            return _Writes(trail.sources - written, valus, found_one, trail.exec_changed)
 
-        self.code.look_back(index, _Writes(sources), visit)
+        self.code.look_back(index, _Writes(consumer.source_halves), visit)
         if found:
             self.mended.add(index)
-            name = masks.name_of(self.effects[found[0]].writes & sources)
+            name = masks.name_of(self.effects[found[0]].writes & consumer.reads)
             problem = f"reads {name} from {{}} and another VGPR from after a change of EXEC"
             yield self._finding(found[0], index, problem, *self.drain)
+
+
+def _written(sources: frozenset[int], effect: Effect) -> frozenset[int]:
+    return frozenset([source for source in sources if source & effect.written_halves])
 
 
 def _drains(effect: Effect) -> bool:

@@ -32,6 +32,14 @@ def mask_of(register: Register) -> int:
     return (ones(len(register.locations)) << min(register.number, size) & ones(size)) << first
 
 
+def halves_of(register: Register) -> int:
+    """A mask of another kind, with two bits for each VGPR."""
+    if register.bank != "v":
+        return 0
+    whole = {"l": 1, "h": 2}.get(register.half) or ones(2 * len(register.locations))
+    return whole << 2 * min(register.number, _BANKS["v"][1])
+
+
 def whole_pairs(sgprs: int) -> int:
     """Both registers of each aligned pair that has one in the set."""
     return ((sgprs | sgprs >> 1) & _EVEN) * 3

@@ -7,7 +7,6 @@ read as a lane mask, and it lasts until the next write.
 from typing import NamedTuple
 
 from smtsem.waits import masks
-from smtsem.waits.effects import Effect
 from smtsem.waits.findings import Finding, finding
 from smtsem.waits.flow import Code
 from smtsem.waits.waiting import alu_wait
@@ -38,6 +37,8 @@ class _Checker:
         self.code = code
         self.generation = generation
         self.wave = wave
+        # Code around a call or a return may have exposed any register, and llc counts on that.
+        self.maybe_exposed = masks.SGPRS if code.calls_or_returns() or generation < 12 else 0
         self.late: dict[int, tuple[int, int]] = {}
         """For each reader, what it reads too soon after a scalar and after a vector write."""
 
@@ -59,7 +60,7 @@ class _Checker:
                 continue
             nops = 0
             if by_salu or by_valu:
-                by_salu, by_valu = self._read(index, effect, by_salu, by_valu)
+                by_salu, by_valu = self._read(index, _State(exposed, by_salu, by_valu))
             if lasting and is_vector and reads:
                 exposed |= masks.whole_pairs(reads)
             if written := effect.writes & exposed:
@@ -72,13 +73,16 @@ class _Checker:
                 exposed = exposed & ~effect.writes | effect.lane_mask & masks.SGPRS
         return _State(exposed, by_salu, by_valu)
 
-    def _read(self, index: int, effect: Effect, by_salu: int, by_valu: int) -> tuple[int, int]:
+    def _read(self, index: int, state: _State) -> tuple[int, int]:
+        exposed, by_salu, by_valu = state
+        effect = self.code.effects[index]
         reads = effect.reads & masks.SGPRS
         if "salu" in effect.traits:
             # The scalar unit waits by itself for the vector writes of that kind.
             if self.generation >= 12 and reads & by_valu & masks.VCC:
                 by_salu &= ~masks.VCC
-            by_valu = _after_waits(_fields(0, reads), 0, by_valu)[1]
+            awaited = _fields(0, reads & (exposed | self.maybe_exposed))
+            by_valu = _after_waits(awaited, 0, by_valu)[1]
         late = reads & by_salu, reads & by_valu
         if any(late):
             self.late[index] = late

@@ -113,6 +113,19 @@ PIECES = {
         f"{_FLOATS} %q = {_call('float', 'rcp', 'float %x')}; %z = fmul float %q, %y{_FROM_FLOAT}",
     ),
     "divide": ("..", f"{_FLOATS} %z = fdiv float %x, %y{_FROM_FLOAT}"),
+    "load_halves": (
+        "..",
+        _GLOBAL + "%h = getelementptr i16, ptr addrspace(3) @lds, i32 %i;"
+        "%v = load i16, ptr addrspace(1) %g; %w = load i16, ptr addrspace(3) %h;"
+        "%x = insertelement <2 x i16> poison, i16 %v, i32 0; %y = insertelement <2 x i16> %x, i16 %w, i32 1;"
+        "%r = bitcast <2 x i16> %y to i32",
+    ),
+    "half_roots": (
+        "..",
+        "%x = bitcast i32 %a to <2 x half>; %y = bitcast i32 %b to <2 x half>;"
+        "%q = call <2 x half> @llvm.sqrt(<2 x half> %x); %z = fdiv <2 x half> %y, %q;"
+        "%r = bitcast <2 x half> %z to i32",
+    ),
     "dot": (
         "gfx906..",
         f"%v = {_call('i32', 'udot4', 'i32 %a', 'i32 %b', 'i32 %b', 'i1 0')};"
@@ -141,6 +154,19 @@ UNPROVABLE_PIECES = {
     "lds_atomic": (
         "..",
         _LDS + '%r = atomicrmw xchg ptr addrspace(3) %g, i32 %b syncscope("wavefront") monotonic',
+    ),
+    "call": ("..", "%r = call i32 @outside(i32 %a, i32 %b)"),
+    "private": (
+        "..",
+        "%s = alloca [80 x i32], addrspace(5); %g = getelementptr i32, ptr addrspace(5) %s, i32 %a;"
+        "%h = getelementptr i32, ptr addrspace(5) %s, i32 %b; store i32 %b, ptr addrspace(5) %g;"
+        "%r = load i32, ptr addrspace(5) %h",
+    ),
+    "reduce": ("..", f"%r = {_call('i32', 'wave.reduce.umax', 'i32 %a', 'i32 1')}"),
+    "element": (
+        "..",
+        _vector("v", 16, "i32", "%a") + "%w = mul <16 x i32> %v, %v; %x = insertelement <16 x i32> %w, i32 %a, i32 %b;"
+        "%r = extractelement <16 x i32> %x, i32 %a",
     ),
     "mfma_4": ("gfx908..gfx950", _matrix("mfma.f32.4x4x1f32", "float", 4)),
     "mfma_16": ("gfx908..gfx950", _matrix("mfma.f32.16x16x4f32", "float", 4)),
@@ -266,6 +292,7 @@ def module(target, seeds, provable=True):
                 f"store i32 {result}, ptr addrspace(1) %own\nret void"
             )
         parts.append("\n".join([f"define {header} #0 {{", "entry:", *function.lines, end, "}"]))
+    parts.append("declare i32 @outside(i32, i32)")
     parts += ['attributes #0 = { "amdgpu-lds-size"="1024" }', "!0 = !{i32 0, i32 1}"]
     return "\n".join(parts)
 
