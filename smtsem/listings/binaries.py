@@ -20,6 +20,7 @@ _ASSEMBLER_SECONDS = 20.0
 _LARGEST_OBJECT = 64 << 20
 _PROCESSOR_FLAG = "EF_AMDGPU_MACH_AMDGCN_"
 _EXECUTABLE = 4
+_LONGEST_INSTRUCTION = 5
 _WORD = re.compile(r"0[xX][0-9a-fA-F]{1,8}|[0-9a-fA-F]{8}")
 _SOURCE_LINE = re.compile(r"; .*<stdin>:(\d+)")
 _COMPLAINT = re.compile(r"^(.*?):(\d+):(\d+): (error|note): (.*)$", re.MULTILINE)
@@ -58,8 +59,17 @@ def read_words(source: Source, target: str, wave: int | None) -> Module:
                 raise InputError(message, places[-1])
             words.append(f".long {int(match[0], 16)}\n")
     why = NeedsAssembler("a side of raw words", source.start)
-    with _assembled(Source("".join(words), source.start), target, wave, why) as reader:
-        return reader.read(wave, None, lambda _, address, __: places[address // 4])
+    # The disassembler may crash where an instruction runs past the end.
+    padded = Source("".join(words) + "s_nop 0\n" * _LONGEST_INSTRUCTION, source.start)
+    places += [source.start] * _LONGEST_INSTRUCTION
+    with _assembled(padded, target, wave, why) as reader:
+        module = reader.read(wave, None, lambda _, address, __: places[address // 4])
+    end = 4 * len(words)
+    module.lines = [line for line in module.lines if not line.span or line.span.start < end]
+    for line in module.lines:
+        if line.span and line.span.stop > end:
+            raise InputError("the words end in the middle of this instruction", line.position)
+    return module
 
 
 def read_assembled(
@@ -156,6 +166,7 @@ class _ObjectReader:
         done = run_tool(require_tool(tool, self.purpose, start), [*options, self.path])
         if done.returncode != 0 or "warning: '" + str(self.path) in done.stderr:
             reason = done.stderr.strip().split("\n")[0].rpartition("': ")[2]
+            reason = "it crashed" if done.returncode < 0 else reason
             raise InputError(f"{tool} cannot read this code object: {reason}", start)
         return done.stdout
 

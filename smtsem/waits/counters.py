@@ -135,11 +135,11 @@ class Counters:
     def _check(self, index: int, flying: InFlight) -> None:
         effects = self.code.effects
         effect = effects[index]
-        clashes = {key: n for key, n in flying.items() if self._clash(key[0], index)}
+        clashes = {key: n for key, n in flying.items() if self._clash(*key, index)}
         if not clashes:
             return
-        producer = max(key[0] for key in clashes)
-        shared = self._clash(producer, index)
+        producer, event = max(clashes)
+        shared = self._clash(producer, event, index)
         verb = "reads" if shared & effect.reads & effects[producer].writes else "overwrites"
         state = "written" if effects[producer].writes else "read"
         problem = f"{verb} {masks.name_of(shared)}, which {{}} may not have {state} yet"
@@ -148,19 +148,17 @@ class Counters:
         # Go on as if mended, so that one missing wait is reported once.
         _wait(flying, _counts(clashes))
 
-    def _clash(self, earlier: int, later: int) -> int:
+    def _clash(self, earlier: int, event: Event, later: int) -> int:
         producer, consumer = self.code.effects[earlier], self.code.effects[later]
-        overwritten = _held(producer) & consumer.writes
-        if overwritten and self._write_in_order(earlier, later):
-            overwritten = 0
+        # gfx12's loads count in order but write in any, as do images of different kinds.
+        writes_in_order = (
+            self.events[later] == (event,)
+            and event.order != UNORDERED
+            and event.counter not in ("loadcnt", "samplecnt", "bvhcnt")
+            and not (producer.traits ^ consumer.traits) & {"sample", "bvh"}
+        )
+        overwritten = 0 if writes_in_order else _held(producer) & consumer.writes
         return producer.writes & consumer.reads | overwritten
-
-    def _write_in_order(self, earlier: int, later: int) -> bool:
-        events = self.events[earlier]
-        if len(events) != 1 or events != self.events[later] or events[0].order == UNORDERED:
-            return False
-        mixed = self.code.effects[earlier].traits ^ self.code.effects[later].traits
-        return events[0].counter != "loadcnt" and not mixed & {"sample", "bvh"}
 
     def _special(self, index: int, flying: InFlight) -> None:
         effects = self.code.effects

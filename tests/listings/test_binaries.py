@@ -70,7 +70,7 @@ def test_words_are_disassembled_and_keep_their_places():
 
 @pytest.mark.parametrize(
     ("text", "words_of_message"),
-    [("7e02", "not a 32-bit word"), ("ffffffff", "no instruction"), ("7e0002ff", "no instruction")],
+    [("7e02", "not a 32-bit word"), ("ffffffff", "no instruction"), ("7e0002ff", "middle")],
 )
 def test_bad_words(text, words_of_message):
     with pytest.raises(InputError, match=words_of_message):

@@ -139,7 +139,12 @@ def test_offsets_in_a_disassembly_become_labels():
         (FILE.replace(".end_amdhsa_kernel", ""), {}, InputError, "is missing"),
         (FILE.replace("helper:", "scale:"), {}, InputError, "defined twice"),
         (DUMP.replace("execz 3", "execz 1"), {}, InputError, "middle of an instruction"),
-        (DUMP.replace("execz 3", "execz 300").replace("...", ""), {}, InputError, "out of the code"),
+        (
+            DUMP.replace("execz 3", "execz 300").replace("...", ""),
+            {},
+            InputError,
+            "out of the code",
+        ),
         ("v_mov_b32 v0, table@abs32@lo", {}, Unsupported, "address of table"),
         ("s_cbranch_scc1 on\ns_setpc_b64 s[30:31]\non:", {}, Unsupported, "two exits"),
         ("#define N 4\ns_nop N", {}, InputError, "preprocessor"),
