@@ -116,12 +116,12 @@ def dwords_in(width: int) -> int:
 
 
 def _rank(recorder: Recorder, matters: Node) -> Node:
-    """The accesses of one routine share theirs, as the two halves of a two-address store do."""
+    """The accesses of one instruction share theirs, as the two halves of a two-address store do."""
     by_lane_number = recorder.const(0, index_width(recorder.wave))
     if matters.value == 0:
         return by_lane_number
     recorder.lean_on(LANE_ORDER, matters)
-    choice = Op("unspecified", by_lane_number.width, (LANE_ORDER, 0))
+    choice = Op("unspecified", by_lane_number.width, (LANE_ORDER, -recorder.instruction))
     return recorder.apply(choice, (by_lane_number,))
 
 
