@@ -17,6 +17,8 @@ class Recorder(Graph):
         super().__init__(wave)
         self.written: dict[Location, Node] = {}
         self.rules: dict[str, Node] = {}
+        self.instruction = 0
+        """Counts them, where a routine holds several."""
         self._choices = 0
         self._entry_exec = self.read_all(mask_halves("exec", wave))
 

@@ -54,6 +54,7 @@ class Accesses:
         self, scope: Scope, instruction: Instruction, operands: Sequence[Elements], masked: bool
     ) -> Elements:
         recorder, is_store = scope.recorder, instruction.opcode == "store"
+        recorder.instruction += 1
         [pointer], type_ = operands[is_store], accessed_type(instruction)
         scope.undefined_where(pointer.poison)
         scope.undefined_where(misaligned(scope, pointer.bits, instruction.alignment))
@@ -122,10 +123,10 @@ class Accesses:
         memory.store(recorder, space, address, scope.packed(value), scope.active)
         # The same lane must win in both spaces, so the marks take the rank of the data.
         stored, beside = recorder.read(SPACES[space]), poison_bytes(space)
-        _, place, data, rank, enabled = stored.args
+        _, place, data, *how = stored.args
         each_byte = recast(scope, value, _row(data.width // 8, 8))
         marks = recorder.concat(*[recorder.resize(byte.poison, 8) for byte in reversed(each_byte)])
-        operands = (recorder.read(beside), place, marks, rank, enabled)
+        operands = (recorder.read(beside), place, marks, *how)
         recorder.write(beside, recorder.apply(stored.op, operands))
 
     def _check_permission(

@@ -129,6 +129,7 @@ class Conflicts:
                 recorder.read(own),
                 memory.full_address(recorder, marks.space, address),
                 recorder.make("xor", blank, recorder.concat(*[tag] * size)),
+                recorder.const(-1, memory.dwords_in(8 * size)),
                 recorder.const(0, index_width(recorder.wave)),
                 scope.active,
             )

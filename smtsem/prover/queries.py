@@ -7,6 +7,7 @@ from itertools import combinations
 from smtsem.core.ops import COMMUTATIVE
 from smtsem.emulator.arrays import Array, row
 from smtsem.graph import Node, cone
+from smtsem.prover.enumeration import holds_for_every_input
 from smtsem.prover.flatten import Flattener
 from smtsem.prover.opaque import UNINTERPRETED, is_hard
 from smtsem.prover.simulation import Simulation
@@ -46,6 +47,8 @@ class Question:
 
 
 def ask(question: Question, wave: int, solver: Solver, effort: float = float("inf")) -> Reply:
+    if holds_for_every_input(question.goal, question.cut, effort):
+        return Reply(Status.UNSAT)
     flattener = Flattener(wave, question.cut, question.exact_lanes, question.exact_arithmetic)
     flat = flattener.flat
     lane = flattener.own_lane if question.lane is None else flattener.lane(question.lane)
