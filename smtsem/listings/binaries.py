@@ -66,9 +66,9 @@ def read_words(source: Source, target: str, wave: int | None) -> Module:
         module = reader.read(wave, None, lambda _, address, __: places[address // 4])
     end = 4 * len(words)
     module.lines = [line for line in module.lines if not line.span or line.span.start < end]
-    for line in module.lines:
-        if line.span and line.span.stop > end:
-            raise InputError("the words end in the middle of this instruction", line.position)
+    for decoded in module.lines:
+        if decoded.span and decoded.span.stop > end:
+            raise InputError("the words end in the middle of this instruction", decoded.position)
     return module
 
 

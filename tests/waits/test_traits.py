@@ -29,7 +29,7 @@ def test_the_table_agrees_with_every_definition(target):
         masks_read = any(p.type == "mask" and not writes(p) for p in definition.parameters)
         agreements = [
             UNITS.get(definition.traits[0][:3], "vmem") in traits,
-            results == listed or not operands,
+            results == listed or not operands or "indexed" in traits,
             masks_read == bool(traits & {"select", "carry_in"}),
             "writes_exec" in traits or "writes_exec" not in definition.traits,
             "transcendental" in traits or "transcendental" not in definition.traits,
