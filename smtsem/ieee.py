@@ -53,7 +53,7 @@ class Ieee:
         return self.graph.make("and", value, self.const(self.format.sign - 1))
 
     def is_nan(self, value: Node) -> Node:
-        return self.graph.compare("ult", self.const(self.format.infinity), self.magnitude(value))
+        return self.graph.apply(Op("fisnan", 1, (self.format,)), (value,))
 
     def is_signaling(self, value: Node) -> Node:
         quiet_bit = self.graph.extract(value, self.format.fraction_bits - 1, 1)

@@ -78,10 +78,15 @@ def _with_nans(bits: Array, values: Array, format_: Format, sources: Sequence[Ar
 
 
 def _arithmetic(op: Op) -> Kernel:
+    format_ = op.params[0]
     scale = [np.array(sum(op.params[2:]), np.int32)] if op.name == "ffma" else []
 
     def arithmetic(*bits: Array) -> Array:
-        return _rounded(op, [decode(each, op.params[0]) for each in bits] + scale, bits)
+        values = [decode(each, format_) for each in bits]
+        if op.name == "ffma":
+            product = values[0] * values[1]
+            bits = (_with_nans(np.zeros_like(bits[0]), product, format_, bits[:2]), bits[2])
+        return _rounded(op, values + scale, bits)
 
     return _quietly(arithmetic)
 
@@ -143,6 +148,11 @@ def _order(op: Op) -> Kernel:
     return lambda bits: bits ^ (bits >> op.width - 1) * magnitude
 
 
+def _is_nan(op: Op) -> Kernel:
+    format_ = op.params[0]
+    return lambda bits: bits & format_.sign - 1 > format_.infinity
+
+
 def _flush(op: Op) -> Kernel:
     format_ = op.params[0]
     return lambda bits: np.where(bits & format_.infinity, bits, bits & format_.sign)
@@ -185,6 +195,7 @@ KERNELS: dict[str, Callable[[Op], Kernel]] = {
     "ffromint": _from_integer,
     "ftoint": _to_integer,
     "forder": _order,
+    "fisnan": _is_nan,
     "fflush": _flush,
     "fapprox": _approximate,
 }

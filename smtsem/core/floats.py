@@ -12,13 +12,15 @@ the rounding, unless noted.
     ftoint       params: the operand's format, and whether the result is signed.
                  It truncates and saturates, and gives 0 for a NaN
     forder       params: the format. Maps floats to signed integers of the same order, and back
+    fisnan       params: the format
     fflush       params: the format. A denormal becomes the zero of its sign
     fapprox      A function that is not known exactly. params: the format, and a name in
                  APPROXIMATED; or None and the name of a rule, for the operands (likely result,
                  all that the result depends on)
 
 A NaN result is quiet. It is the operand that is a NaN; of several, the one that is greatest as
-an unsigned integer once quiet; and with none, the format's `invalid`.
+an unsigned integer once quiet; and with none, the format's `invalid`. In an fma, zero
+times infinity counts as an operand that is `invalid`.
 """
 
 from typing import Literal, NamedTuple, TypeAlias

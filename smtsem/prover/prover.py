@@ -13,6 +13,7 @@ from smtsem.emulator.memory import Memory
 from smtsem.emulator.memory import batch as memories
 from smtsem.graph import Node, cone
 from smtsem.prover.cuts import CutTester
+from smtsem.prover.extremes import with_bare_extremes
 from smtsem.prover.opaque import APPROXIMATE
 from smtsem.prover.premises import Premises, conjuncts
 from smtsem.prover.queries import Question, Reply, ask
@@ -61,7 +62,17 @@ class Prover:
         goals = conjuncts(self.terms, goals)
         if not goals or self.example is None:
             return None
-        return _Search(self, goals).run()
+        goals = conjuncts(self.terms, with_bare_extremes(self.terms, goals, self._is_ruled_out))
+        return _Search(self, goals).run() if goals else None
+
+    def _is_ruled_out(self, condition: Node) -> bool:
+        """Whether the assumptions plainly make a condition false in every lane."""
+        nodes = cone([condition])
+        premises = self.premises.about(nodes)
+        if not premises or len(nodes) > _NEAR_INPUTS:
+            return condition is self.terms.false
+        question = Question(self.terms.not_(condition), premises)
+        return ask(question, self.terms.wave, self.solver, 0.05).status is Status.UNSAT
 
 
 def _drops_lanes(node: Node) -> bool:

@@ -32,7 +32,7 @@ class _Summands(NamedTuple):
     """The neutral zero is left out. The other zero changes only a sum that has nothing else."""
 
     weight: Node
-    count: Node
+    size: Node
     has_other_zero: Node
 
 
@@ -107,7 +107,7 @@ class _Regrouper:
         alike = terms.and_(a.is_sum, b.is_sum, terms.eq(x.has_other_zero, y.has_other_zero))
         if terms.or_(exempt, alike) is not terms.true:
             return self._new[goal]
-        # Equal weights for all functions mean equal summands, and so equal counts.
+        # Equal weights for all functions mean equal summands, and so equal sizes.
         return terms.or_(exempt, terms.eq(x.weight, y.weight))
 
     def _unknown(self, name: object, likely: Node, operands: Node) -> Node:
@@ -122,8 +122,8 @@ class _Regrouper:
         return folded
 
     def _value(self, mixed: _Mixed) -> Node:
-        terms, (weight, count, has_other_zero) = self.terms, mixed.summands
-        only_zeros = terms.and_(has_other_zero, terms.is_zero(count))
+        terms, (weight, size, has_other_zero) = self.terms, mixed.summands
+        only_zeros = terms.and_(has_other_zero, terms.is_zero(size))
         operands = terms.concat(weight, only_zeros)
         likely = self._folded(operands, mixed.addition.format.width)
         return self._unknown(("value", mixed.addition), likely, operands)
@@ -143,7 +143,7 @@ class _Regrouper:
         if top.name == "fadd":
             b, b_most = self._summands(operands[0], addition)
         else:
-            b, b_most = self._product(*map(self.visit, top.args[:2]), addition), 1
+            b, b_most = self._product(self.visit(operands[0]), self.visit(operands[1]), addition), 1
         total = _Summands(*map(self.terms.make, ("add", "add", "or"), a, b))
         return _Mixed(addition, total, a_most + b_most, self.terms.true, self._zero(node))
 

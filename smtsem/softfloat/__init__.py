@@ -3,6 +3,7 @@
 The emulator computes the same results in another way, so that each checks the other.
 """
 
-from smtsem.softfloat.operations import EXPANDED, SIMPLE, expand, outline
+from smtsem.softfloat.operations import EXPANDED, SIMPLE, expand
+from smtsem.softfloat.outlines import outline
 
 __all__ = ["EXPANDED", "SIMPLE", "expand", "outline"]

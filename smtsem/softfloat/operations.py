@@ -9,7 +9,7 @@ from smtsem.graph import Graph, Node
 from smtsem.ieee import Ieee
 from smtsem.softfloat.numbers import Number, Numbers
 
-SIMPLE = frozenset(["forder", "fflush"])
+SIMPLE = frozenset(["fisnan", "forder", "fflush"])
 """Those whose circuits are too small to be worth hiding from a solver."""
 EXPANDED = frozenset([
     "fadd", "fmul", "ffma", "fdiv", "fsqrt", "fround", "fldexp", "fconvert", "ffromint", "ftoint",
@@ -19,19 +19,11 @@ EXPANDED = frozenset([
 
 def expand(graph: Graph, op: Op, args: Sequence[Node]) -> Node:
     """The result of an operation in EXPANDED, from integer operations alone."""
-    result: Node = getattr(_Circuit(graph, op), op.name)(*args)
+    result: Node = getattr(Circuit(graph, op), op.name)(*args)
     return result
 
 
-def outline(graph: Graph, op: Op, args: Sequence[Node]) -> Node:
-    """The operation itself, inside what stays known of it while it is uninterpreted."""
-    result = graph.apply(op, tuple(args))
-    if op.name == "ftoint" or op.params[0] is None:
-        return result
-    return Ieee(graph, op.params[0]).quieted(result)
-
-
-class _Circuit(Ieee):
+class Circuit(Ieee):
     def __init__(self, graph: Graph, op: Op) -> None:
         super().__init__(graph, op.params[0])
         self.op = op
@@ -102,8 +94,13 @@ class _Circuit(Ieee):
         is_huge, infinity = self.either_infinite(a, b), self.signed(x.sign, self.format.infinity)
         result = graph.select(self.is_infinite(c), c, self.packed(total))
         opposed = graph.and_(is_huge, graph.eq(c, self.negated(infinity)))
-        invalid = graph.or_(self._zero_times_infinity(a, b), opposed)
-        return self.with_nans(graph.select(is_huge, infinity, result), invalid, a, b, c)
+        return self.with_nans(
+            graph.select(is_huge, infinity, result), opposed, self.product_nan(a, b), c
+        )
+
+    def product_nan(self, a: Node, b: Node) -> Node:
+        """The product if that is a NaN, and else zero."""
+        return self.with_nans(self.const(0), self._zero_times_infinity(a, b), a, b)
 
     def fdiv(self, a: Node, b: Node) -> Node:
         graph, numbers, size = self.graph, self.numbers, self.format.fraction_bits + 1
@@ -168,7 +165,8 @@ class _Circuit(Ieee):
         return self._where_finite(a, self.packed(number._replace(exponent=exponent)))
 
     def fconvert(self, a: Node) -> Node:
-        graph, numbers, source = self.graph, self.numbers, Ieee(self.graph, self.op.params[2])
+        graph, numbers = self.graph, self.numbers
+        source = Circuit(graph, self.op._replace(params=self.op.params[2:]))
         size = self.format.fraction_bits
         payload = source.fraction(source.quieted(a))
         payload = numbers.top(numbers.padded(payload, max(size, payload.width)), size)
@@ -205,6 +203,11 @@ class _Circuit(Ieee):
             result = graph.select(too_large, greatest, whole)
             gives_zero = graph.or_(self.is_nan(a), sign)
         return graph.select(gives_zero, graph.const(0, width), result)
+
+    def is_nan(self, value: Node) -> Node:
+        return self.graph.compare("ult", self.const(self.format.infinity), self.magnitude(value))
+
+    fisnan = is_nan
 
     def forder(self, a: Node) -> Node:
         flipped = self.graph.make("xor", a, self.const(self.format.sign - 1))

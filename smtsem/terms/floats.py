@@ -17,10 +17,49 @@ def _fused(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
     if not b.fixed and (a.fixed or a.index > b.index):
         return terms.apply(op, (b, a, c))
     format_, rounding, *scale = op.params
-    if not scale and b.value == format_.one:
-        return Ieee(terms, format_).rounded("fadd", rounding, a, c)
-    if not scale and c.value == neutral_zero(format_, rounding):
-        return Ieee(terms, format_).rounded("fmul", rounding, a, b)
+    floats = Ieee(terms, format_)
+    if scale:
+        return None
+    if b.value == format_.one:
+        return floats.rounded("fadd", rounding, a, c)
+    if b.value == format_.one | format_.sign:
+        negated = terms.select(floats.is_nan(a), a, floats.negated(a))
+        return floats.rounded("fadd", rounding, negated, c)
+    if c.value == neutral_zero(format_, rounding):
+        return floats.rounded("fmul", rounding, a, b)
+    if all(_has_room(format_, _widened_from(factor, format_)) for factor in (a, b)):
+        return floats.rounded("fadd", rounding, floats.rounded("fmul", rounding, a, b), c)
+    return None
+
+
+def _widened_from(value: Node, format_: Format) -> Format | None:
+    """The format from which the value was converted to `format_`, if it was."""
+    is_converted = value.name == "fconvert" and value.op.params[0] == format_
+    return value.op.params[2] if is_converted else None
+
+
+def _has_room(wide: Format, narrow: Format | None) -> bool:
+    """Whether a product of narrow floats is exact, and rounding twice is like rounding once.
+
+    See Figueroa, "When is double rounding innocuous?" (1995).
+    """
+    return (
+        narrow is not None
+        and wide.fraction_bits >= 2 * narrow.fraction_bits + 3
+        and wide.exponent_bits >= narrow.exponent_bits + 2
+    )
+
+
+def _conversion(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
+    (value,), (narrow, rounding, wide) = args, op.params
+    if (
+        value.name in ("fadd", "fmul", "fdiv", "fsqrt")
+        and value.op.params == (wide, rounding)
+        and _has_room(wide, narrow)
+        and all(_widened_from(operand, wide) == narrow for operand in value.args)
+    ):
+        operands = [operand.args[0] for operand in value.args]
+        return Ieee(terms, narrow).rounded(value.name, rounding, *operands)
     return None
 
 
@@ -54,20 +93,14 @@ def _quotient(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
     return _times_power_of_two(terms, op, value, format_.bias - field)
 
 
-def _comes_from(op: Op, value: Node) -> bool:
-    """Whether the value is a result of `op`, perhaps in another lane."""
-    return (value.args[0] if value.name == "gather" else value).op == op
+def _below_moves(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
+    """A flush or an ordering goes down through moves, to meet the one before it.
 
-
-def _flush(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
-    return args[0] if _comes_from(op, args[0]) else None
-
-
-def _order(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
-    """It cancels through moves, so that a tree of float maxima is a tree of integer ones."""
+    So a tree of float maxima becomes a tree of integer ones.
+    """
     (value,) = args
     if value.op == op:
-        return value.args[0]
+        return value if op.name == "fflush" else value.args[0]
     if value.name == "gather":
         return terms.gather(terms.apply(op, value.args[:1]), value.args[1])
     if value.name == "select" and value.args[0].fixed:
@@ -77,9 +110,10 @@ def _order(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
 
 RULES: dict[str, Rule] = {
     "ffma": _fused,
+    "fconvert": _conversion,
     "fmul": _product,
     "fldexp": _scaled,
     "fdiv": _quotient,
-    "fflush": _flush,
-    "forder": _order,
+    "fflush": _below_moves,
+    "forder": _below_moves,
 }

@@ -16,6 +16,7 @@ def primitives():
         width = format_.width
         yield Op("forder", width, (format_,)), [format_]
         yield Op("fflush", width, (format_,)), [format_]
+        yield Op("fisnan", 1, (format_,)), [format_]
         for signed in (False, True):
             for size in (1, 8, 16, 32, 64):
                 yield Op("ftoint", size, (format_, signed)), [format_]
