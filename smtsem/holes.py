@@ -97,7 +97,7 @@ def calculate(symbol: str, a: Integer, b: Integer) -> Integer:
         return int(_EXACT[symbol](a, b))
 
     def emit(graph: Graph) -> Node:
-        x, y = (graph.const(n, WIDTH) if isinstance(n, int) else n.emit(graph) for n in (a, b))
+        x, y = _node(graph, a), _node(graph, b)
         if symbol in _PRIMITIVE:
             return graph.make(_PRIMITIVE[symbol], x, y)
         return graph.resize(graph.relation(symbol, x, y, signed=True), WIDTH)
@@ -106,6 +106,20 @@ def calculate(symbol: str, a: Integer, b: Integer) -> Integer:
         raise NeedsValue(a, b)
     low, high = _range(symbol, a, b)
     return low if low == high else _checked(Hole(low, high, NeedsValue(a, b).names, emit))
+
+
+def either(test: Hole, a: Integer, b: Integer) -> Hole:
+    """`a` unless `test` is 0, and then `b`."""
+
+    def emit(graph: Graph) -> Node:
+        return graph.select(graph.is_zero(test.emit(graph)), _node(graph, b), _node(graph, a))
+
+    ends = (*bounds(a), *bounds(b))
+    return _checked(Hole(min(ends), max(ends), NeedsValue(test, a, b).names, emit))
+
+
+def _node(graph: Graph, value: Integer) -> Node:
+    return graph.const(value, WIDTH) if isinstance(value, int) else value.emit(graph)
 
 
 def _fits(low: int, high: int) -> bool:

@@ -44,7 +44,10 @@ class _Replay:
 
     def counterexample(self) -> Counterexample:
         entry, obligation = self.runs.entry, self.runs.obligation
-        choices = [list(run.executor.choices) for run in (self.before, self.after)]
+        choices = [
+            [each for each in run.executor.choices if each in self.inputs]
+            for run in (self.before, self.after)
+        ]
         named = [each for each in (*self.inputs, *entry.values) if "/" not in each.name]
         shown = [each for each in named if _is_set(each, entry.read(each))]
         shown = [each for each in shown if not each.name.startswith("each.")]

@@ -190,7 +190,7 @@ class _Filler:
             yes, no = self.evaluate(parts[1]), self.evaluate(parts[2])
             if isinstance(yes, str) or isinstance(no, str):
                 raise NeedsValue(test)
-            return calculate("+", no, calculate("*", test, calculate("-", yes, no)))
+            return holes.either(test, yes, no)
         if kind in ("index", "slice"):
             whole, high, low = (self.integer(part) for part in (*parts[:2], parts[-1]))
             mask = calculate("-", calculate("<<", 2, calculate("-", high, low)), 1)

@@ -232,8 +232,9 @@ class Refinement:
         return witnesses.given(constants)
 
     def _completed(self, inputs: Inputs, attempt: _Attempt) -> Inputs:
-        """With what assumptions fixed, and every choice of both sides."""
-        after_choices = {choice: self.terms.input(choice) for choice in self._likely_in_after}
+        """With what assumptions fixed, all of before's choices, and those of after that count."""
+        counted = Simulation(self._open.goals).locations
+        after_choices = {c: self.terms.input(c) for c in counted if c in self._likely_in_after}
         derived = self.terms.bindings | attempt.choices | after_choices
         values = Simulation(list(derived.values())).run(inputs)
         return inputs | dict(zip(derived, values, strict=True))

@@ -18,6 +18,7 @@ from smtsem.pseudocode.values import Operand, Value, is_float, static, type_name
 STATEMENT_LIMIT = 200_000
 CALL_DEPTH_LIMIT = 32
 ARRAY_LIMIT = 4096
+_TOO_LONG = f"more than {STATEMENT_LIMIT} statements once loops are unrolled"
 _RESULT = ".result"
 _SIZED = ("view", "cast", "slice", "field", "concat")
 
@@ -92,7 +93,7 @@ class Lowering(Assignments):
     def _count_statement(self) -> None:
         self._statements += 1
         if self._statements > STATEMENT_LIMIT:
-            raise InputError(f"more than {STATEMENT_LIMIT} statements once loops are unrolled")
+            raise InputError(_TOO_LONG)
 
     def _run_assign(self, syntax: Syntax) -> None:
         target, source = syntax.parts
@@ -193,6 +194,8 @@ class Lowering(Assignments):
         return self.loop(syntax, name.text, range(trips.start, trips.stop + 1), body)
 
     def loop(self, syntax: Syntax, counter: str, trips: range, body: Syntax) -> bool:
+        if trips.stop - trips.start > STATEMENT_LIMIT:
+            raise InputError(_TOO_LONG)
         kind = "i" if trips.start < 0 else "u"
         pending = iter(trips)
 

@@ -29,11 +29,14 @@ def _multiply(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
     for factor, other in ((a, b), (b, a)):
         if factor.name == "sext" and factor.args[0].width == 1:
             return terms.select(factor.args[0], terms.make("sub", zero, other), zero)
-    if op.width != 64:
-        return low_product(terms, op, args)
-    (a_low, a_high), (b_low, b_high) = (
-        (terms.extract(x, 0, 32), terms.extract(x, 32, 32)) for x in args
-    )
+    return by_words(terms, a, b) if op.width == 64 else low_product(terms, op, args)
+
+
+def by_words(terms: Rewriter, a: Node, b: Node) -> Node:
+    """A product from those of its factors' halves."""
+    half = a.width // 2
+    a_low, b_low = terms.extract(a, 0, half), terms.extract(b, 0, half)
+    a_high, b_high = terms.extract(a, half, half), terms.extract(b, half, half)
     crossed = terms.make("add", terms.make("mul", a_low, b_high), terms.make("mul", a_high, b_low))
     high = terms.make("add", terms.make("mulhi", a_low, b_low), crossed)
     return terms.concat(high, terms.make("mul", a_low, b_low))

@@ -21,8 +21,6 @@ def placed_parts(node: Node) -> Iterator[tuple[int, Node]]:
 def _extract(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
     (whole,), low, width = args, op.params[0], op.width
     name = whole.name
-    if width == whole.width:
-        return whole
     if name == "extract":
         return terms.extract(whole.args[0], whole.op.params[0] + low, width)
     if name == "concat":
