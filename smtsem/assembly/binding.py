@@ -1,141 +1,211 @@
 """Finds a statement's definition, and binds its fields to the parameters."""
 
-import re
-from importlib.util import find_spec
+from functools import cache
+from typing import NamedTuple
 
 from smtsem import holes
-from smtsem.assembly.constants import CONSTANT_TYPES, encode_constant
-from smtsem.assembly.expressions import Call, integer
-from smtsem.assembly.instruction import MEMORY_ENCODINGS, Instruction, Operand, type_width
-from smtsem.assembly.modifiers import DPP_CONTROLS, SDWA_MODIFIERS, modifier_name, read_modifiers
-from smtsem.assembly.registers import NAMED, Register, check_register
-from smtsem.assembly.statements import Field, Statement, at_column
-from smtsem.core.errors import InputError, SmtsemError, Unsupported
+from smtsem.assembly import macros
+from smtsem.assembly.expressions import Call
+from smtsem.assembly.forms import Form, Mnemonic, Slot
+from smtsem.assembly.instruction import MEMORY_ENCODINGS, VALU_ENCODINGS, Instruction, Operand
+from smtsem.assembly.limits import bus_limit, check_pair, check_scalars
+from smtsem.assembly.matching import Match, match, mnemonic_of, signature
+from smtsem.assembly.modifiers import modifier_name, read_modifiers
+from smtsem.assembly.operands import bind_field as bind_field
+from smtsem.assembly.operands import bind_slot
+from smtsem.assembly.registers import NAMED, Register
+from smtsem.assembly.statements import Statement
+from smtsem.core.errors import InternalError, SmtsemError, Source
 from smtsem.core.targets import Machine
 from smtsem.holes import Hole, Integer
-from smtsem.pseudocode.library import Parameter, library
+from smtsem.pseudocode.library import Definition, Parameter, library
 
-_SUFFIX = re.compile(r"(.*?)(_e32|_e64_dpp|_e64|_dpp|_sdwa|)")
-_VALU_MODIFIERS = (
-    *DPP_CONTROLS, *SDWA_MODIFIERS, "row_mask", "bank_mask", "bound_ctrl", "fi", "clamp", "mul",
-    "div", "op_sel", "op_sel_hi", "neg_lo", "neg_hi",
-)  # fmt: skip
+_DESTINATION_BIT = 3
+_PLAN_LIMIT = 1 << 16
+
+
+class _Binding(NamedTuple):
+    """Where a parameter's operand comes from: a field, a register left unwritten, or a modifier."""
+
+    parameter: Parameter
+    slot: Slot | None = None
+    place: int | None = None
+    implied: Register | None = None
+
+
+class _Plan(NamedTuple):
+    name: str
+    definition: Definition
+    match: Match
+    bindings: tuple[_Binding, ...]
+    always_scalar: int
+    """The number of sources that can only be scalar."""
+
+
+_plans: dict[tuple[object, ...], _Plan] = {}
 
 
 def bind(statements: list[Statement], machine: Machine) -> Instruction:
-    if len(statements) == 1:
-        return _bind(statements[0], machine)
-    x, y = (
-        _bind(each._replace(mnemonic=each.mnemonic.replace("_dual", "")), machine)._replace(
-            encoding="vopd"
-        )
-        for each in statements
-    )
-    return x._replace(partner=y, size=8)
+    """Checks that the target has the instruction in this form, whether or not it is defined."""
+    halves = [_bind(statement, machine) for statement in statements]
+    for statement, half in zip(statements, halves, strict=True):
+        if (half.encoding == "vopd") != (len(halves) == 2):
+            raise statement.error("`::` joins two v_dual instructions, which cannot stand alone")
+    if len(halves) == 1:
+        return halves[0]
+    x, y = halves
+    check_pair(x, y, [mnemonic_of(each, machine.target).forms[0] for each in statements], machine)
+    return x._replace(partner=y, size=max(x.size, y.size))
 
 
 def _bind(statement: Statement, machine: Machine) -> Instruction:
-    match = _SUFFIX.fullmatch(statement.mnemonic)
-    assert match
-    name, suffix = match.groups()
-    definition = library().find("instruction", name, machine.target)
-    if definition is None:
-        raise Unsupported(f"{name} has no definition for {machine.target}")
-    encoding, fields = definition.traits[0], list(statement.fields)
-    if encoding in MEMORY_ENCODINGS and find_spec("smtsem.assembly.memory"):
+    mnemonic = mnemonic_of(statement, machine.target)
+    encoding = mnemonic.forms[0].encoding
+    if encoding in MEMORY_ENCODINGS and (definition := definition_of(mnemonic, machine.target)):
         from smtsem.assembly.memory import bind_memory
 
-        if instruction := bind_memory(statement._replace(mnemonic=name), definition, machine):
-            return instruction
-    if "wait" in definition.traits:
-        calls = [field.value for field in fields if isinstance(field.value, Call)]
-        counters = {c.name: c.args[0] if isinstance(c.args[0], int) else 0 for c in calls}
-        plain = [
-            bind_field(f, Parameter("SIMM16", "u16", ("imm",) * isinstance(f.value, int)), machine)
-            for f in fields
-            if not isinstance(f.value, Call)
+        if bound := bind_memory(statement._replace(mnemonic=mnemonic.name), definition, machine):
+            return bound
+    if not mnemonic.forms[0].suffixes:
+        return unchecked(statement, machine)
+    if encoding == "sopp":
+        statement = macros.with_macros_joined(statement)
+    key = (machine.target, machine.wave, *signature(statement))
+    plan = _plans.get(key)
+    if plan is None:
+        if len(_plans) >= _PLAN_LIMIT:
+            _plans.clear()
+        plan = _plans[key] = _plan(mnemonic, match(statement, machine), machine)
+    return _follow(plan, statement, machine)
+
+
+def definition_of(mnemonic: Mnemonic, target: str) -> Definition | None:
+    find = library().find
+    return find("instruction", mnemonic.name, target) or find(
+        "instruction", mnemonic.single, target
+    )
+
+
+@cache
+def _missing(name: str, encoding: str) -> Definition:
+    return Definition("missing", Source(""), f"{name} as {encoding}")
+
+
+def unchecked(statement: Statement, machine: Machine) -> Instruction:
+    """An instruction that is not modelled, with its registers and numbers as they were written."""
+    mnemonic = mnemonic_of(statement, machine.target)
+    form = mnemonic.forms[0]
+    operands: list[Operand] = []
+    modifiers: dict[str, Integer] = {}
+    for field in statement.fields:
+        name, parameter = modifier_name(field), Parameter(f"S{len(operands)}", "b32")
+        number = field.value if isinstance(field.value, int | Hole) else None
+        if name and name != "off":
+            modifiers[name] = 1 if number is None else number
+            continue
+        for value in field.value if isinstance(field.value, list) else [field.value]:
+            register = value if isinstance(value, Register) else None
+            operands.append(Operand(parameter, register, number, field.marks))
+    definition = _missing(mnemonic.name, form.encoding)
+    return Instruction(
+        mnemonic.name, form.encoding, definition, tuple(operands), modifiers, size=form.size
+    )
+
+
+def _plan(mnemonic: Mnemonic, found: Match, machine: Machine) -> _Plan:
+    form = found.form
+    definition = definition_of(mnemonic, machine.target)
+    slots = list(zip(form.slots, found.places, strict=True))
+    if definition is None:
+        parameters = [
+            Parameter(f"S{i}", f"b{32 * (s.words or 1)}") for i, s in enumerate(form.slots)
         ]
-        return Instruction(name, encoding, definition, tuple(plain), counters)
-    written = [p for p in definition.parameters if "modifier" not in p.traits]
-    count = (
-        len(written)
-        if written and written[0].type == "label"
-        else sum(not modifier_name(f) for f in fields)
-    )
-    vcc, exec_ = (NAMED[n if machine.wave == 64 else f"{n}_lo"] for n in ("vcc", "exec"))
-    for i, parameter in enumerate(written):
-        if parameter.type == "mask" and count < len(written):
-            fields.insert(
-                i,
-                Field(
-                    1,
-                    exec_
-                    if "writes_exec" in definition.traits and machine.generation >= 10
-                    else vcc,
-                ),
-            )
-            count += 1
-    if count != len(written) or len(fields) < count:
-        raise statement.error(f"{name} takes {len(written)} operands")
-    operands = {p: bind_field(f, p, machine) for p, f in zip(written, fields, strict=False)}
-    own = [p.name.lower() for p in definition.parameters if "modifier" in p.traits]
-    modifiers = read_modifiers(fields[count:], [*own, *_VALU_MODIFIERS], machine)
-    ordered = [
-        operands.get(p) or Operand(p, value=modifiers.get(p.name.lower(), 0))
-        for p in definition.parameters
-    ]
-    instruction = Instruction(name, encoding, definition, tuple(ordered), modifiers)
-    extension = (
-        "dpp8" if "dpp8" in modifiers else "dpp16" if modifiers.keys() & DPP_CONTROLS else ""
-    )
-    if suffix == "_sdwa" or modifiers.keys() & SDWA_MODIFIERS:
-        extension = "sdwa"
-    sources = instruction.sources
-    op_sel = holes.known(modifiers.get("op_sel", 0))
-    if encoding != "vop3p" and len(sources) < 3 and op_sel >> len(sources):
-        op_sel = op_sel & ~(1 << len(sources)) | 8
-    for bit, operand in [*enumerate(sources), *[(3, d) for d in instruction.destinations]]:
-        op_sel |= bool(operand.register and operand.register.half == "h") << bit
+    else:
+        parameters = list(definition.parameters)
+    vcc, exec_ = (NAMED[name if machine.wave == 64 else f"{name}_lo"] for name in ("vcc", "exec"))
+    lacks_mask = len(slots) < sum("modifier" not in each.traits for each in parameters)
+    bindings, always_scalar = [], 0
+    for parameter in parameters:
+        if "modifier" in parameter.traits:
+            bindings.append(_Binding(parameter))
+        elif lacks_mask and parameter.type == "mask":
+            bindings.append(_Binding(parameter, implied=exec_ if parameter.name[0] == "D" else vcc))
+        elif slots:
+            slot, place = slots.pop(0)
+            is_implied = place is None and slot.words
+            bindings.append(_Binding(parameter, slot, place, vcc if is_implied else None))
+            is_free = slot.takes & {"v", "half", "a", "inline"}
+            always_scalar += not (is_free or Operand(parameter).is_written)
+        else:
+            raise InternalError(f"the header of {mnemonic.name} has too many parameters")
+    if any(slot.words for slot, _ in slots):
+        raise InternalError(f"the header of {mnemonic.name} has too few parameters")
+    bindings += [_Binding(Parameter("UNUSED", "b32", ("imm",)), *rest) for rest in slots]
+    definition = definition or _missing(mnemonic.name, form.encoding)
+    return _Plan(mnemonic.name, definition, found, tuple(bindings), always_scalar)
+
+
+def _follow(plan: _Plan, statement: Statement, machine: Machine) -> Instruction:
+    form, _, count = plan.match
+    fields = statement.fields
+    modifiers = read_modifiers(fields[count:], form, machine) if count < len(fields) else {}
+    if form.encoding == "vop3p" and "unpacked" not in form.modifiers:
+        modifiers.setdefault("op_sel_hi", 7)
+    operands = []
+    has_scalar = has_half = False
+    for parameter, slot, place, implied in plan.bindings:
+        if slot is None or place is None:
+            value = None if implied else modifiers.get(parameter.name.lower(), 0)
+            operands.append(Operand(parameter, implied, value))
+            continue
+        field = fields[place]
+        if isinstance(field.value, Register):
+            operands.append(bind_field(field, parameter, machine, slot))
+            has_scalar |= not field.value.is_vector
+            has_half |= bool(field.value.half)
+            continue
+        try:
+            if isinstance(field.value, list) and (kind := slot.takes & macros.LISTS):
+                calls = [each for each in field.value if isinstance(each, Call)]
+                modifiers |= macros.named_fields(calls, min(kind), machine)
+                continue
+            operands.append(bind_slot(field, parameter, slot, form, modifiers, machine))
+        except SmtsemError as error:
+            error.position = field.position
+            raise
+        has_scalar = True
+    instruction = Instruction(
+        plan.name, form.encoding, plan.definition, tuple(operands), modifiers, form.extension,
+        form.size + 4 * (has_scalar and _adds_literal(operands, form)),
+    )  # fmt: skip
+    if has_half and instruction.is_defined:
+        _merge_halves(instruction, modifiers, statement)
+    if has_scalar:
+        sources = instruction.sources
+        uses_bus = form.encoding in VALU_ENCODINGS and form.encoding != "vopd"
+        is_checked = uses_bus and instruction.is_defined
+        limit = bus_limit(form, sources, plan.always_scalar) if is_checked else None
+        check_scalars(sources, limit, machine)
+    return instruction
+
+
+def _adds_literal(operands: list[Operand], form: Form) -> bool:
+    return any("lit" in operand.marks for operand in operands) and not form.has_literal
+
+
+def _merge_halves(
+    instruction: Instruction, modifiers: dict[str, Integer], statement: Statement
+) -> None:
+    """`v0.h` sets the operand's bit of op_sel."""
+    written = holes.known(modifiers.get("op_sel", 0))
+    numbered = list(enumerate(instruction.sources))
+    numbered += [(_DESTINATION_BIT, operand) for operand in instruction.destinations[:1]]
+    op_sel = written
+    for bit, operand in numbered:
+        if operand.register and operand.register.half:
+            is_high = operand.register.half == "h"
+            if written and is_high != written >> bit & 1:
+                raise statement.error(f"op_sel contradicts {operand.register.name}")
+            op_sel |= is_high << bit
     if op_sel:
         modifiers["op_sel"] = op_sel
-    if encoding == "vop3p" and "own_op_sel" not in definition.traits:
-        modifiers.setdefault("op_sel_hi", 7)
-    if encoding in ("vop1", "vop2", "vopc") and "_e64" in suffix:
-        encoding = "vop3"
-    size = 8 if extension or encoding in MEMORY_ENCODINGS or encoding[:4] == "vop3" else 4
-    size += 4 * any("lit" in operand.marks for operand in ordered)
-    return instruction._replace(encoding=encoding, extension=extension, size=size)
-
-
-def bind_field(field: Field, parameter: Parameter, machine: Machine) -> Operand:
-    """A register or a constant as the operand of a parameter, with its width checked."""
-    try:
-        return _operand(field, parameter, machine)
-    except SmtsemError as error:
-        error.position = at_column(field.column)
-        raise
-
-
-def _operand(field: Field, parameter: Parameter, machine: Machine) -> Operand:
-    value, width = field.value, type_width(parameter.type, machine.wave)
-    if parameter.type == "label":
-        return (
-            Operand(parameter, label=value)
-            if isinstance(value, str)
-            else Operand(parameter, value=integer(value))
-        )
-    if isinstance(value, Register):
-        check_register(value.name, value.bank, value.number, len(value.locations), machine.target)
-        if value.locations and len(value.locations) != (width + 31) // 32:
-            raise InputError(f"expected a register of {max(width, 32)} bits, not {value.name}")
-        return Operand(parameter, value, marks=field.marks)
-    if not isinstance(value, int | float | Hole) or Operand(parameter).is_written:
-        raise InputError("expected a register")
-    type_ = parameter.type if parameter.type in CONSTANT_TYPES else f"b{max(width, 16)}"
-    type_ = "b32" if parameter.type in ("pk_f32", "pk_b32") else type_
-    bits: Integer
-    bits, is_literal = encode_constant(value, type_, "lit" in field.marks, parameter.type == "i64")
-    marks = tuple(mark for mark in field.marks if mark != "lit")
-    return Operand(
-        parameter, None, bits, marks + ("lit",) * (is_literal and "imm" not in parameter.traits)
-    )

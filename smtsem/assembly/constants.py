@@ -28,10 +28,14 @@ CONSTANT_TYPES = {
     "bf16": ConstantType(16, "bf16"),
     "b32": ConstantType(32, "f32"),
     "pk_f16": ConstantType(32, "f16"),
+    "twin_f16": ConstantType(32, "f16"),  # an inline float fills both halves
     "pk_bf16": ConstantType(32, "bf16"),
     "b64": ConstantType(64, "f64"),
     "f64": ConstantType(64, "f64"),
 }
+
+
+FIELD_RANGES = {"any": (-(1 << 63), ones(63)), "simm16": (-0x8000, 0xFFFF), "u16": (0, 0xFFFF)}
 
 
 class Constant(NamedTuple):
@@ -48,12 +52,18 @@ def encode_constant(
     if width == 64:
         return _wide(number, type_, forced, is_signed)
     if isinstance(number, float):
+        if type_ == "b16":
+            float_bits(number, "f16")  # only to check its range
         number = float_bits(number, format_)
     elif not holes.within(number, -(1 << width - 1), ones(width)):
         raise InputError(f"{_shown(number)} does not fit in {width} bits")
-    elif type_ != "b16" and not forced and holes.within(number, ones(width) - 15, ones(width)):
-        number = holes.calculate("-", number, 1 << width)
-    return Constant(number, forced or not _is_inline(number, format_))
+    elif type_ != "b16":
+        is_inline = holes.within(number, ones(width) - 15, ones(width))
+        number = holes.calculate("-", number, 1 << width) if is_inline else number
+    if not forced and _is_inline(number, type_):
+        return Constant(number, False)
+    # The literal of a 16-bit float has zeros above it; that of a 16-bit integer has its sign.
+    return Constant(holes.calculate("&", number, ones(32 if type_ == "b16" else width)), True)
 
 
 def _wide(number: Integer | float, type_: str, forced: bool, is_signed: bool) -> Constant:
@@ -74,19 +84,30 @@ def _wide(number: Integer | float, type_: str, forced: bool, is_signed: bool) ->
     return Constant(extended if is_signed else low, True)
 
 
-def _is_inline(bits: Integer, format_: str) -> bool:
+def widened_inline(bits: int) -> int:
+    """The f32 of an inline f16. Inline integers stay as they are."""
+    if bits == _INVERSE_TWO_PI["f16"]:
+        return _INVERSE_TWO_PI["f32"]
+    return next(
+        (float_bits(x, "f32") for x in _INLINE_FLOATS if float_bits(x, "f16") == bits), bits
+    )
+
+
+def _is_inline(bits: Integer, type_: str) -> bool:
     if isinstance(bits, int):
-        return -16 <= bits <= 64 or bits in _inline_patterns(format_)
+        return -16 <= bits <= 64 or bits in _inline_patterns(type_)
     return holes.within(bits, -16, 64) or any(
-        holes.within(bits, pattern, pattern) for pattern in _inline_patterns(format_)
+        holes.within(bits, pattern, pattern) for pattern in _inline_patterns(type_)
     )
 
 
 @cache
-def _inline_patterns(format_: str) -> frozenset[int]:
-    width = 1 + sum(_EXPONENT_AND_FRACTION[format_])
+def _inline_patterns(type_: str) -> frozenset[int]:
+    width, format_ = CONSTANT_TYPES[type_]
     patterns = [_INVERSE_TWO_PI[format_], *(float_bits(x, format_) for x in _INLINE_FLOATS)]
-    return frozenset([*patterns, *(signed(each, width) for each in patterns if width >= 32)])
+    if type_ == "twin_f16":
+        patterns = [each << 16 | each for each in patterns]
+    return frozenset([*patterns, *(signed(each, width) for each in patterns if type_ != "b16")])
 
 
 def float_bits(number: float, format_: str) -> int:

@@ -8,7 +8,7 @@ import lark
 
 from smtsem import holes
 from smtsem.assembly.registers import BANKS, Register, joined, register_named, register_range
-from smtsem.core.errors import InputError, Unsupported
+from smtsem.core.errors import InputError
 from smtsem.core.ops import ones, signed
 from smtsem.holes import Hole, Integer
 
@@ -27,6 +27,12 @@ class Call(NamedTuple):
     args: tuple["Value", ...]
 
 
+class Address(NamedTuple):
+    """What the linker fills in, such as `table@rel32@lo+4`."""
+
+    symbol: str
+
+
 class Marked(NamedTuple):
     """A register or a number inside `neg`, `abs`, `sext` or `lit`, outermost first."""
 
@@ -34,7 +40,7 @@ class Marked(NamedTuple):
     value: "Register | Integer | float"
 
 
-Value: TypeAlias = "Integer | float | str | Register | Call | Marked | list[Value]"
+Value: TypeAlias = "Integer | float | str | Register | Call | Address | Marked | list[Value]"
 """A str is a word or a string, in the case it was written in."""
 
 
@@ -45,9 +51,7 @@ def evaluate(tree: Tree, known_holes: Sequence[Hole], depth: int = 0) -> Value:
     parts = [evaluate(c, known_holes, depth + 1) for c in tree.children if isinstance(c, lark.Tree)]
     match tree.data:
         case "word":
-            if "@" in token:
-                raise Unsupported(f"the address {token} is only known to the linker")
-            return register_named(token.lower()) or token
+            return Address(token) if "@" in token else register_named(token.lower()) or token
         case "integer":
             return token if _LOCAL_LABEL.fullmatch(token) else _integer_token(token)
         case "float":
@@ -61,7 +65,7 @@ def evaluate(tree: Tree, known_holes: Sequence[Hole], depth: int = 0) -> Value:
             return register_range(BANKS[token.lower()], first, last)
         case "list":
             registers = [part for part in parts if isinstance(part, Register)]
-            return joined(registers) if len(registers) == len(parts) else parts
+            return (joined(registers) if len(registers) == len(parts) else None) or parts
         case "call":
             return _call(token.lower(), parts)
         case "bars":
@@ -130,6 +134,8 @@ def _binary(symbol: str, left: Value, right: Value) -> Value:
     """The assembler's arithmetic: 64 bits, with -1 for a comparison that holds."""
     if symbol in ("|", "&") and isinstance(right, Call) and isinstance(left, Call | list):
         return [*left, right] if isinstance(left, list) else [left, right]
+    if isinstance(left, Address) or isinstance(right, Address):
+        return left if isinstance(left, Address) else right
     a, b = integer(left), integer(right)
     symbol = "!=" if symbol == "<>" else symbol
     if symbol in ("&&", "||"):

@@ -1,6 +1,7 @@
 """The record of one instruction, with its operands bound to its definition's parameters."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
 from smtsem.assembly.registers import Register
@@ -22,8 +23,12 @@ class Operand(NamedTuple):
     value: Integer | None = None
     """The bits that a constant puts on the bus."""
     marks: tuple[str, ...] = ()
-    """`neg`, `abs` and `sext`; and `lit` on each constant that is encoded as a literal."""
+    """`neg`, `abs` and `sext`; `narrow` on 32 bits that stand for a pair; `lit` on a literal, with
+    `needless` if it could have been inline.
+    """
     label: str | None = None
+    unmodelled: str = ""
+    """What was written, if its value is not known: an address, or a macro such as `hwreg`."""
 
     @property
     def registers(self) -> tuple[Location, ...]:
@@ -40,6 +45,7 @@ class Instruction(NamedTuple):
     encoding: str
     """The final one: `vop3` for the e64 form of a `vop2`, and `vopd` in a pair."""
     definition: Definition
+    """If there is none, an empty one; then all operands count as sources."""
     operands: tuple[Operand, ...]
     """In the order of the definition's parameters."""
     modifiers: Mapping[str, Integer]
@@ -50,6 +56,10 @@ class Instruction(NamedTuple):
     """In bytes."""
     partner: "Instruction | None" = None
     """The second half of a VOPD pair."""
+
+    @property
+    def is_defined(self) -> bool:
+        return self.definition.kind == "instruction"
 
     @property
     def sources(self) -> tuple[Operand, ...]:
@@ -66,9 +76,10 @@ class Instruction(NamedTuple):
         return self.encoding != "vop3p" and isinstance(op_sel, int) and bool(op_sel & 8)
 
 
+@cache
 def type_width(type_: str, wave: int) -> int:
     """The width of an operand type of a header."""
-    if type_ in ("mask", "label"):
-        return wave if type_ == "mask" else 16
+    if type_ in ("mask", "label", "mix"):
+        return {"mask": wave, "label": 16, "mix": 32}[type_]
     width = int(type_.lstrip("pk_uibf"))
     return 2 * width if type_.startswith("pk_") else width

@@ -16,7 +16,6 @@ from smtsem.pseudocode.places import Frame
 from smtsem.pseudocode.values import Operand, Type, Value, type_named
 
 _DWORD, _UNUSED_PRESERVE = 6, 2
-_DESTINATION_BIT = 3
 
 
 @lru_cache(maxsize=1 << 14)
@@ -105,6 +104,11 @@ class _Lifter:
         for name, mask in masks.items():
             constants[name] = Value(recorder.const(mask, 32))
         constants["ACTIVE"] = Value(recorder.input(ACTIVE))
+        if self.shape.encoding == "vop3" and "own_op_sel" not in self.traits:
+            # An accumulator counts as the third source, and follows the destination's half.
+            stray = self._number("op_sel") & (3 if op_sel & 8 else 7)
+            if stray >> len(self.sources):
+                raise Unsupported("op_sel for a source that the instruction does not have")
         if self.shape.overlaps and self.shape.encoding != "vopd":
             self._rule("reread_in_second_pass")
 
@@ -145,6 +149,8 @@ class _Lifter:
             bits = self._bits(port)
         if self.shape.overlaps and self.shape.encoding == "vopd":
             bits = self._rule("read_beside_write", bits)
+        if "narrow" in port.marks and self._reads_upper_half(index):
+            bits = self._rule("widened_constant", bits)
         if type_name == "mask":
             bits = self.recorder.lanebit(bits)
         elif self.shape.encoding == "vop3p" and type_name.startswith("pk_"):
@@ -152,6 +158,9 @@ class _Lifter:
         else:
             bits = self._signed(port, index, self._part(port, index, bits, type_.width))
         self.lowering.declare(name, type_, bits)
+
+    def _reads_upper_half(self, index: int) -> bool:
+        return bool(self._number("op_sel") >> index & 1 or self._selects("op_sel_hi", index))
 
     def _selects(self, modifier: str, index: int) -> int:
         owner = "own_neg" if modifier.startswith("neg") else "own_op_sel"
@@ -168,6 +177,8 @@ class _Lifter:
             if width > 16 and "half" not in port.marks:
                 raise Unsupported("op_sel on an operand of more than 16 bits")
             bits = self._rule("high_half", bits)
+        elif "half" in port.marks and "own_op_sel" not in self.traits:
+            bits = self.recorder.extract(bits, 0, 16)
         return self.recorder.resize(bits, width)
 
     def _signed(self, port: Port, index: int, bits: Node) -> Node:
@@ -188,14 +199,12 @@ class _Lifter:
     def _packed_source(self, port: Port, index: int, bits: Node) -> Node:
         if "own_op_sel" not in self.traits:
             low, high = self._selects("op_sel", index), self._selects("op_sel_hi", index)
-            if "narrow" in port.marks and (low or high):
-                bits = self._rule("widened_constant", bits)
             bits = self._rule("packed_halves", bits, low, high) if low or not high else bits
         low, high = self._selects("neg_lo", index), self._selects("neg_hi", index)
         return self._rule("packed_negated", bits, low, high) if low or high else bits
 
     def _writes_high(self, port: Port, width: int) -> bool:
-        if self.shape.encoding == "vop3p" or not self._selects("op_sel", _DESTINATION_BIT):
+        if "high" not in port.marks or "own_op_sel" in self.traits:
             return False
         if width > 16 and "half" not in port.marks:
             raise Unsupported("op_sel on a destination of more than 16 bits")
@@ -254,6 +263,8 @@ class _Lifter:
         omod, clamp = self._number("omod"), self._number("clamp")
         if "clamp" in self.traits or self.traits[0] == "vopc":
             clamp = 0
+        if port.parameter.type.startswith("pk_"):
+            omod = 0  # the hardware ignores it
         if not (omod or clamp):
             return result.node
         type_ = type_named(port.parameter.type.removeprefix("pk_"))
@@ -268,13 +279,13 @@ class _Lifter:
 
     def _placed(self, port: Port, bits: Node) -> Node:
         """The whole content of the destination's registers, in a lane that writes."""
-        old, field = self._bits(port), self._number("dst_sel", _DWORD)
+        old, field = self.recorder.read_all(port.words), self._number("dst_sel", _DWORD)
         if field != _DWORD:
             unused = self._number("dst_unused", _UNUSED_PRESERVE)
             return self._rule("sdwa_write", bits, old, field, unused)
-        if bits.width > 16 and "half" not in port.marks:
-            return self.recorder.resize(bits, old.width)
         if self._writes_high(port, bits.width):
             return self._rule("into_high_half", bits, old)
+        if bits.width > 16 and ("half" not in port.marks or "own_op_sel" in self.traits):
+            return self.recorder.resize(bits, old.width)
         keeps, is_open = (int(trait in self.traits) for trait in ("keeps_high", "open_high"))
         return self._rule("into_low_half", bits, old, keeps, is_open)

@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 from smtsem import holes
 from smtsem.assembly.expressions import Call, Value, integer
-from smtsem.assembly.statements import Field, at_column
+from smtsem.assembly.forms import Form
+from smtsem.assembly.statements import Field
 from smtsem.core.errors import InputError, SmtsemError, suggestion
 from smtsem.core.targets import Machine, target_set
 from smtsem.holes import Integer
@@ -29,6 +30,7 @@ _RANGES = {
     "byte_sel": (0, 3),
 }
 _BIT_LISTS = ("op_sel", "op_sel_hi", "neg_lo", "neg_hi")
+_NOT_WRITTEN = ("only", "first", "accumulates", "free_m0", "unpacked")
 _OMOD = {"mul": {1: 0, 2: 1, 4: 2}, "div": {1: 0, 2: 3}}
 _SDWA_FIELDS = ("BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD")
 _SDWA_UNUSED = ("UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE")
@@ -43,9 +45,18 @@ def modifier_name(field: Field) -> str:
     return field.name or (field.value.lower() if isinstance(field.value, str) else "")
 
 
-def read_modifiers(
-    fields: Iterable[Field], allowed: Collection[str], machine: Machine
-) -> dict[str, Integer]:
+def allowed_modifiers(form: Form) -> set[str]:
+    names = form.modifiers.keys() - _NOT_WRITTEN
+    if "mul" in names:
+        names.add("div")
+    if form.extension == "dpp16":
+        only = form.modifiers.get("only")
+        names |= {"row_mask", "bank_mask", *([only] if only else DPP_CONTROLS.keys() - {"dpp8"})}
+    return names | {"dpp8"} if form.extension == "dpp8" else names
+
+
+def read_modifiers(fields: Iterable[Field], form: Form, machine: Machine) -> dict[str, Integer]:
+    """The fields' names are known to be among those that the form allows."""
     modifiers: dict[str, Integer] = {}
     for field in fields:
         name = modifier_name(field)
@@ -53,18 +64,18 @@ def read_modifiers(
             raise field.error("expected a modifier, not another operand")
         if name in DPP_CONTROLS and machine.target not in target_set(DPP_CONTROLS[name]):
             raise field.error(f"{machine.target} has no {name}")
-        if name not in allowed:
-            hint = suggestion(name, allowed)
-            raise field.error(f"this instruction takes no {name!r} on {machine.target}{hint}")
         key = "omod" if name in _OMOD else name
         if key in modifiers or (name in DPP_CONTROLS and modifiers.keys() & DPP_CONTROLS):
             raise field.error(f"{name} repeats or contradicts an earlier modifier")
         if (name in FLAGS) == bool(field.name):
             raise field.error(f"{name} takes no value" if field.name else f"{name} needs a value")
         try:
-            modifiers[key] = _encoded(name, field.value, machine) if field.name else 1
+            if name in _BIT_LISTS:
+                modifiers[key] = _bit_list(name, field.value, form.modifiers[name])
+            else:
+                modifiers[key] = _encoded(name, field.value, machine) if field.name else 1
         except SmtsemError as error:
-            error.position = at_column(field.column)
+            error.position = field.position
             raise
     return modifiers
 
@@ -74,8 +85,6 @@ def _encoded(name: str, value: Value, machine: Machine) -> Integer:
         return _swizzle(value.args, machine)
     if name in _RANGES:
         return in_range(name, value, *_RANGES[name])
-    if name in _BIT_LISTS:
-        return holes.known(_packed(name, value, range(1, 5), 1))
     if name in ("quad_perm", "dpp8"):
         return _packed(name, value, [4], 2) if name == "quad_perm" else _packed(name, value, [8], 3)
     if name in _OMOD:
@@ -87,6 +96,14 @@ def _encoded(name: str, value: Value, machine: Machine) -> Integer:
         return _one_of(name, value, (0, 1)) | (machine.generation < 11)
     words = _SDWA_UNUSED if name == "dst_unused" else _SDWA_FIELDS
     return words.index(word_among(name, value, words))
+
+
+def _bit_list(name: str, value: Value, meanings: str) -> int:
+    written = holes.known(_packed(name, value, range(1, 5), 1))
+    chosen = [meaning for item, meaning in enumerate(meanings) if written >> item & 1]
+    if "x" in chosen:
+        raise InputError(f"this instruction needs 0 in an item of {name} that has 1")
+    return sum({1 << int(bit) for bit in chosen if bit != "-"})
 
 
 def in_range(what: str, value: Value, low: int, high: int) -> Integer:

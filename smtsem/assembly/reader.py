@@ -1,21 +1,30 @@
 """Turns a listing into a Program, with one step for each instruction."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
+from typing import NamedTuple
 
-from smtsem.assembly.binding import bind
+from smtsem.assembly.binding import bind, unchecked
 from smtsem.assembly.instruction import Instruction
 from smtsem.assembly.lifting import lift
-from smtsem.assembly.lines import Line, Listing
+from smtsem.assembly.lines import Listing
 from smtsem.assembly.shapes import shapes_of
 from smtsem.assembly.statements import at_column, parse_statements
-from smtsem.core.errors import SmtsemError, Source, Unsupported
-from smtsem.core.locations import TAKEN
+from smtsem.core.errors import Position, SmtsemError, Source, Unsupported
 from smtsem.core.ops import ones, signed
 from smtsem.core.program import Program, Step
 from smtsem.core.targets import Machine
 from smtsem.holes import Hole, known
+
+
+class Parsed(NamedTuple):
+    instruction: Instruction
+    position: Position
+    text: str
+    target: int | None
+    """The index of the instruction that it can jump to."""
 
 
 def read_assembly(source: Source, machine: Machine, holes: Sequence[Hole] = ()) -> Program:
@@ -23,14 +32,40 @@ def read_assembly(source: Source, machine: Machine, holes: Sequence[Hole] = ()) 
     listing = Listing(source)
     steps: list[Step] = []
     unsupported: list[Unsupported] = []
-    for line in listing.lines:
+    for text, position in listing.lines:
         try:
-            steps.append(_read_line(line, machine, holes))
-        except Unsupported as error:
+            step = _step(text, machine, holes) if "$" in text else _constant_step(text, machine)
+        except SmtsemError as error:
+            _relocate(error, position)
+            if not isinstance(error, Unsupported):
+                raise
             unsupported.append(error)  # a mistake further down comes first
+        else:
+            steps.append(
+                Step(step.routine, step.reads, step.writes, position, text, None, step.detail)
+            )
     if unsupported:
         raise unsupported[0]
-    return Program(tuple(_with_targets(steps, listing)))
+    for index, target in _targets(list(map(instruction_of, steps)), listing).items():
+        steps[index] = steps[index]._replace(target=target)
+    return Program(tuple(steps))
+
+
+def parse_assembly(source: Source, machine: Machine, holes: Sequence[Hole] = ()) -> list[Parsed]:
+    """Checks a listing without lowering it, and so takes what has no definition too."""
+    listing = Listing(source)
+    instructions = []
+    for line in listing.lines:
+        try:
+            instructions.append(_instruction(line.text, machine, holes))
+        except SmtsemError as error:
+            _relocate(error, line.position)
+            raise
+    targets = _targets(instructions, listing)
+    return [
+        Parsed(instruction, line.position, line.text, targets.get(index))
+        for index, (instruction, line) in enumerate(zip(instructions, listing.lines, strict=True))
+    ]
 
 
 def instruction_of(step: Step) -> Instruction:
@@ -38,18 +73,20 @@ def instruction_of(step: Step) -> Instruction:
     return step.detail
 
 
-def _read_line(line: Line, machine: Machine, holes: Sequence[Hole]) -> Step:
-    text, position = line
+def _relocate(error: SmtsemError, start: Position) -> None:
+    """Move an error from its place in an instruction's text, or in `specs/`, to the user's file."""
+    inner = error.position or at_column(1)
+    if inner.file and not isinstance(error, Unsupported):
+        error.message += f" ({inner})"
+    error.position = start._replace(column=start.column + (0 if inner.file else inner.column - 1))
+
+
+def _instruction(text: str, machine: Machine, holes: Sequence[Hole]) -> Instruction:
+    statements = parse_statements(text, holes)
     try:
-        step = _step(text, machine, holes) if "$" in text else _constant_step(text, machine)
-    except SmtsemError as error:
-        inner = error.position or at_column(1)
-        if inner.file and not isinstance(error, Unsupported):
-            error.message += f" ({inner})"
-        column = position.column + (0 if inner.file else inner.column - 1)
-        error.position = position._replace(column=column)
-        raise
-    return Step(step.routine, step.reads, step.writes, position, text, None, step.detail)
+        return bind(statements, machine)
+    except Unsupported:
+        return unchecked(statements[0], machine)
 
 
 def _step(text: str, machine: Machine, holes: Sequence[Hole]) -> Step:
@@ -63,25 +100,22 @@ def _constant_step(text: str, machine: Machine) -> Step:
     return _step(text, machine, ())
 
 
-def _with_targets(steps: list[Step], listing: Listing) -> list[Step]:
-    by_address: dict[int, int] = {}
-    addresses: list[int] = []
-    for index, step in enumerate(steps):
-        if TAKEN not in step.writes:
+def _targets(instructions: list[Instruction], listing: Listing) -> dict[int, int]:
+    """For each instruction that can jump, the index of the one it jumps to."""
+    targets: dict[int, int] = {}
+    addresses = [0, *accumulate(each.size for each in instructions)]
+    for index, instruction in enumerate(instructions):
+        if instruction.encoding != "sopp":
             continue
-        operands = instruction_of(step).operands
-        goal = next((each for each in operands if each.parameter.type == "label"), None)
-        if goal is None:
-            target = len(steps)
-        elif goal.label is not None:
-            target = listing.find_label(goal.label, index)
-        else:
-            if not addresses:
-                addresses = [0, *accumulate(instruction_of(each).size for each in steps)]
-                by_address = {address: place for place, address in enumerate(addresses)}
-            address = addresses[index + 1] + 4 * signed(known(goal.value or 0) & ones(16), 16)
-            if address not in by_address:
-                raise Unsupported("a branch to no instruction of this listing", step.position)
-            target = by_address[address]
-        steps[index] = step._replace(target=target)
-    return steps
+        if "ends" in instruction.definition.traits:
+            targets[index] = len(instructions)
+        for goal in instruction.operands:
+            if goal.label is not None:
+                targets[index] = listing.find_label(goal.label, index)
+            elif goal.parameter.type == "label":
+                address = addresses[index + 1] + 4 * signed(known(goal.value or 0) & ones(16), 16)
+                targets[index] = bisect_left(addresses, address)
+                if addresses[targets[index] :][:1] != [address]:
+                    position = listing.lines[index].position
+                    raise Unsupported("a branch to no instruction of this listing", position)
+    return targets

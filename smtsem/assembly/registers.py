@@ -4,12 +4,13 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from smtsem.core.errors import InputError, Unsupported
+from smtsem.core.errors import InputError
 from smtsem.core.locations import M0, Location, mask_halves, register
 from smtsem.core.targets import generation, target_set
 
 _NUMBERED = re.compile(r"(v|s|a|acc|ttmp)(\d{1,9})(?:\.([lh]))?")
 BANKS = {"v": "v", "s": "s", "a": "a", "acc": "a", "ttmp": "ttmp"}
+_KINDS = {name: name for name in ("vcc", "vcc_lo", "exec", "exec_lo", "exec_hi", "m0", "null")}
 _TUPLE_SIZES = frozenset([*range(1, 13), 16, 32])
 
 
@@ -22,6 +23,17 @@ class Register(NamedTuple):
     number: int = 0
     half: str = ""
     """`l` or `h`, as in `v0.h`."""
+
+    @property
+    def kind(self) -> str:
+        """What a Slot must take for this to stand in it."""
+        if self.bank == "named":
+            return _KINDS.get(self.name, "src_scc" if self.name.startswith("src_") else "s")
+        return "half" if self.half else "s" if self.bank == "ttmp" else self.bank
+
+    @property
+    def is_modelled(self) -> bool:
+        return self.bank != "named" or _row(self.name)[2]
 
     @property
     def is_vector(self) -> bool:
@@ -55,6 +67,11 @@ _NAMED_BY_TARGET: list[tuple[str, dict[str, Register], bool]] = [
 NAMED = {name: each for _, named, _ in _NAMED_BY_TARGET for name, each in named.items()}
 
 
+@cache
+def _row(name: str) -> tuple[str, dict[str, Register], bool]:
+    return next(row for row in _NAMED_BY_TARGET if name in row[1])
+
+
 def register_named(name: str) -> Register | None:
     """The register with a one-word name in lower case, on any target."""
     if match := _NUMBERED.fullmatch(name):
@@ -72,26 +89,23 @@ def register_range(bank: str, first: int, last: int) -> Register:
     return Register(name, bank, tuple(register(bank, n) for n in range(first, last + 1)), first)
 
 
-def joined(parts: list[Register]) -> Register:
-    """The register written as a list, such as `[s0, s1]`."""
+def joined(parts: list[Register]) -> Register | None:
+    """The register that a list such as `[s0, s1]` spells out, if there is one."""
     first, locations = parts[0], tuple(each for part in parts for each in part.locations)
     candidates = list(NAMED.values())
-    if first.bank != "named":
+    if first.bank != "named" and len(parts) in _TUPLE_SIZES:
         candidates = [register_range(first.bank, first.number, first.number + len(parts) - 1)]
     for whole in candidates:
         if whole.locations == locations and len(locations) == len(parts):
             return whole
-    raise InputError("the registers in a list must be consecutive, and of 32 bits each")
+    return None
 
 
 @cache
 def check_register(name: str, bank: str, first: int, count: int, target: str) -> None:
     if bank == "named":
-        targets, _, is_modelled = next(row for row in _NAMED_BY_TARGET if name in row[1])
-        if target not in target_set(targets):
+        if target not in target_set(_row(name)[0]):
             raise InputError(f"{target} has no {name}")
-        if not is_modelled:
-            raise Unsupported(f"the register {name} is not modelled")
         return
     limit = _bank_size(bank, target)
     if first + count > limit:

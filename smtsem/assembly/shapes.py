@@ -7,6 +7,7 @@ from smtsem import holes
 from smtsem.assembly.instruction import VALU_ENCODINGS, Instruction, Operand, type_width
 from smtsem.assembly.modifiers import DPP_CONTROLS
 from smtsem.core import program
+from smtsem.core.errors import Unsupported
 from smtsem.core.locations import Location
 from smtsem.core.ops import constant
 from smtsem.core.targets import Machine
@@ -31,7 +32,7 @@ class Port(NamedTuple):
     words: tuple[Location, ...]
     """The stand-ins of its registers, low first. None, if it is a destination that is dropped."""
     marks: tuple[str, ...] = ()
-    """`neg`, `abs`, `sext`; `half` for `v0.l` or `v0.h`; `narrow` for 32 bits on a bus of 64."""
+    """An Operand's; `half` for `v0.l` as a wider type; `high` for a destination's upper half."""
     number: int | None = None
     """The register's number or the field's value, if the body needs it while it is lowered."""
     same_as: str = ""
@@ -74,18 +75,26 @@ def _rereads_mask(instruction: Instruction) -> bool:
 
 def _shape(instruction: Instruction, prefix: str, machine: Machine, bound: Bindings) -> Shape:
     definition = instruction.definition
+    if not instruction.is_defined:
+        raise Unsupported(f"{instruction.mnemonic} has no definition yet")
     if "wait" in definition.traits:
         return Shape(definition, instruction.encoding, "", (), ())
+    if "indexed" in definition.traits:
+        _check_indexed(instruction)
     ports: list[Port] = []
-    first_writer: dict[tuple[Location, ...], str] = {}
+    first_writer: dict[tuple[Location, ...], Port] = {}
     for operand in instruction.operands:
         if operand.parameter.type == "label":
             continue
         port = _port(operand, instruction.encoding in VALU_ENCODINGS, prefix, machine, bound)
         if port.is_written and port.words:
-            name = first_writer.setdefault(operand.registers, port.parameter.name)
-            if name != port.parameter.name:
-                port = port._replace(same_as=name)
+            half = operand.register.half if operand.register else ""
+            if half == "h" or (not half and not first_writer and instruction.writes_high_half):
+                port = port._replace(marks=(*port.marks, "high"))
+            first = first_writer.setdefault(operand.registers, port)
+            if first is not port:
+                name = first.parameter.name if first.marks == port.marks else ""
+                port = port._replace(words=first.words, same_as=name)
         ports.append(port)
     modifiers: list[tuple[str, int | Location]] = []
     for name, value in instruction.modifiers.items():
@@ -103,12 +112,14 @@ def _shape(instruction: Instruction, prefix: str, machine: Machine, bound: Bindi
 def _port(operand: Operand, is_valu: bool, prefix: str, machine: Machine, bound: Bindings) -> Port:
     parameter, register, marks = operand.parameter, operand.register, operand.marks
     is_written = operand.is_written
+    if operand.unmodelled or (register and register.bank == "named"):
+        _check_modelled(operand)
     if "number" in parameter.traits:
         return Port(parameter, False, (), number=register.number if register else 0)
     if "static" in parameter.traits:
         return Port(parameter, False, (), number=holes.known(operand.value or 0))
     if marks:
-        marks = tuple([mark for mark in marks if mark != "lit"])
+        marks = tuple([mark for mark in marks if mark not in ("lit", "needless")])
     if register and register.locations:
         locations, varying = register.locations, register.is_vector
         if register.half and type_width(parameter.type, machine.wave) > 16:
@@ -117,8 +128,6 @@ def _port(operand: Operand, is_valu: bool, prefix: str, machine: Machine, bound:
         return Port(parameter, True, ())
     else:
         locations, varying = (), False
-        if parameter.type in ("pk_f32", "pk_b32"):
-            marks += ("narrow",)
     # Where a VGPR could stand, an SGPR or a constant shares its Routine.
     if is_valu and not is_written and not parameter.traits and parameter.type != "mask":
         varying = True
@@ -133,6 +142,28 @@ def _port(operand: Operand, is_valu: bool, prefix: str, machine: Machine, bound:
         else:
             bound[word] = _word(operand.value or 0, index)
     return Port(parameter, is_written, words, marks)
+
+
+def _check_modelled(operand: Operand) -> None:
+    register = operand.register
+    if register is None:
+        raise Unsupported(f"the value of {operand.unmodelled} is not modelled")
+    if not register.is_modelled:
+        raise Unsupported(f"the register {register.name} is not modelled")
+    if operand.is_written and register.kind == "src_scc":
+        raise Unsupported(f"a write to {register.name}")
+
+
+def _check_indexed(instruction: Instruction) -> None:
+    """The body finds its registers by number, so nothing can be applied around it."""
+    if instruction.extension or instruction.modifiers or any(
+        {"neg", "abs", "sext"}.intersection(operand.marks) for operand in instruction.operands
+    ):
+        raise Unsupported("a modifier on an indexed move")
+    for operand in instruction.operands:
+        bank = operand.register.bank if operand.register else ""
+        if "number" in operand.parameter.traits and bank != instruction.encoding[0]:
+            raise Unsupported("an indexed move that does not start from a numbered register")
 
 
 @cache

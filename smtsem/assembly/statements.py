@@ -31,8 +31,12 @@ class Field(NamedTuple):
     marks: tuple[str, ...] = ()
     """Those of `neg`, `abs`, `sext` and `lit` that were written around the value."""
 
+    @property
+    def position(self) -> Position:
+        return at_column(self.column)
+
     def error(self, message: str) -> InputError:
-        return InputError(message, at_column(self.column))
+        return InputError(message, self.position)
 
 
 class Statement(NamedTuple):

@@ -1,0 +1,120 @@
+"""Holds the reader against llvm-mc, on seeded variations of every instruction that is defined.
+
+`python -m scripts.instruction_table.differential [VARIATIONS [SEED [TARGET...]]]`
+
+Both must accept the same lines. And LLVM's disassembly of an accepted line must be, to the reader,
+the same instruction as the line: so aliases, constants and modifiers mean what LLVM encodes.
+"""
+
+import random
+import sys
+from collections.abc import Iterator, Sequence
+
+from scripts.instruction_table.llvm_mc import Answer, Assembler, assemblers
+from scripts.instruction_table.samples import defined_names, sample_lines
+from smtsem.assembly.forms import find_mnemonic, split_suffix
+from smtsem.assembly.instruction import Instruction, Operand, type_width
+from smtsem.assembly.limits import literal_word
+from smtsem.assembly.reader import parse_assembly
+from smtsem.core.errors import InputError, Source, Unsupported
+from smtsem.core.ops import ones
+from smtsem.core.targets import TARGETS, Machine, wave_sizes
+
+_DEFAULTS = {
+    "row_mask": 15, "bank_mask": 15, "dst_sel": 6, "src0_sel": 6, "src1_sel": 6, "dst_unused": 2,
+}  # fmt: skip
+
+
+def _read(line: str, machine: Machine) -> Instruction | str | None:
+    """A message if the line is refused, and None if it is valid but has no meaning here."""
+    if not find_mnemonic(split_suffix(line.split()[0])[0], machine.target):
+        return "no such instruction"  # spares the search for the nearest name
+    try:
+        instruction = parse_assembly(Source(f"{line}\ns_nop 0"), machine)[0].instruction
+    except InputError as error:
+        return error.message
+    except Unsupported:
+        return None
+    return instruction if instruction.is_defined else None
+
+
+def _operands(instruction: Instruction) -> list[Operand]:
+    return [*instruction.operands, *(instruction.partner.operands if instruction.partner else ())]
+
+
+def _meaning(instruction: Instruction, wave: int) -> object:
+    operands = []
+    for each in _operands(instruction):
+        mask = ones(type_width(each.parameter.type, wave))
+        value = each.value & mask if isinstance(each.value, int) else None
+        operands.append((each.register and each.register[1:], value, {"neg", "abs"} & {*each.marks}))
+    modifiers = {n: v for n, v in instruction.modifiers.items() if v != _DEFAULTS.get(n, 0)}
+    if isinstance(high := modifiers.get("op_sel_hi"), int):
+        modifiers["op_sel_hi"] = high & ones(len(instruction.sources))
+    modifiers = {n: v for n, v in modifiers.items() if v or n in _DEFAULTS}
+    return instruction.definition, instruction.encoding, instruction.extension, operands, modifiers
+
+
+def _difference(ours: Instruction | str | None, answer: Answer) -> str:
+    if isinstance(ours, str):
+        return f"only llvm-mc accepts it ({ours})" if answer else ""
+    if ours is None:
+        return ""
+    if not answer:
+        return f"only smtsem accepts it ({answer.error})"
+    if ours.size != len(answer.encoding):
+        return f"it has {len(answer.encoding)} bytes, not {ours.size}"
+    encoded = int.from_bytes(answer.encoding[-4:], "little")
+    if any("lit" in each.marks and literal_word(each) != encoded for each in _operands(ours)):
+        return f"its literal is {encoded:#x}"
+    return ""
+
+
+def _is_printed_faithfully(instruction: Instruction) -> bool:
+    """The disassembler shortens literals, whose bits are compared instead, and drops oddities."""
+    return (
+        instruction.encoding != "sopp"
+        and bool(instruction.operands)
+        and not any("lit" in each.marks for each in _operands(instruction))
+        and not any(each.register and each.register.kind == "src_scc" for each in instruction.destinations)
+    )
+
+
+def disagreements(target: str, wave: int, lines: Sequence[str]) -> Iterator[str]:
+    """From gfx11, a line counts as accepted if it is with true16 or without."""
+    machine = Machine(target, wave)
+    styles = [each for each in assemblers(target) if each.wave == wave]
+    answers = {style: style.assemble(lines) for style in styles}
+    accepted: dict[Assembler, list[tuple[str, Instruction, bytes]]] = {s: [] for s in styles}
+    for index, line in enumerate(lines):
+        style = next((each for each in styles if answers[each][index]), styles[0])
+        ours, answer = _read(line, machine), answers[style][index]
+        if difference := _difference(ours, answer):
+            yield f"{line}: {difference}"
+        elif isinstance(ours, Instruction) and _is_printed_faithfully(ours):
+            accepted[style].append((line, ours, answer.encoding))
+    for style, cases in accepted.items():
+        # The disassembler does not know true16 in the short form of a compare.
+        decoded = style.disassemble([code for *_, code in cases])
+        printed = {each.encoding: each.text for each in decoded if "Invalid" not in each.text}
+        for line, ours, code in cases:
+            theirs = _read(printed[code], machine) if code in printed else ours
+            if not isinstance(theirs, Instruction) or _meaning(theirs, wave) != _meaning(ours, wave):
+                yield f"{line}: it encodes {printed[code]}"
+
+
+def main(variations: str = "8", seed: str = "0", *targets: str) -> int:
+    names, count, found = defined_names(), 0, 0
+    for target in targets or TARGETS:
+        for wave in wave_sizes(target):
+            lines = sample_lines(target, names, int(variations), random.Random(f"{seed}/{wave}"))
+            count += len(lines)
+            for disagreement in disagreements(target, wave, lines):
+                print(f"{target} wave{wave}: {disagreement}")
+                found += 1
+    print(f"{len(names)} mnemonics, {count} lines, {found} disagreements")
+    return int(found > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
