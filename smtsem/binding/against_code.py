@@ -179,8 +179,8 @@ class AgainstCode:
         in_results = {each for placement in self.results for each in placement.registers}
         whole = set(mask_halves("exec", self.machine.wave))
         if self.is_called:
-            whole |= preserved(self.function.convention)
-            bound = {each for each in written if each.name[0] not in ".%"}
+            whole |= preserved(self.function.convention, self.machine)
+            bound |= {each for each in written if each.name[0] == "v"}
         changed = self.code.written()
         return whole & changed - in_results, {each for each in bound & changed if each.varying}
 

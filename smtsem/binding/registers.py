@@ -44,7 +44,7 @@ def has_scratch_instructions(machine: Machine) -> bool:
     return machine.generation >= 11 or machine.target in ("gfx942", "gfx950")
 
 
-def preserved(convention: str) -> set[Location]:
+def preserved(convention: str, machine: Machine) -> set[Location]:
     """The registers that a callee must leave as they were, in all lanes."""
     if convention in SHADERS:
         return set()
@@ -55,7 +55,7 @@ def preserved(convention: str) -> set[Location]:
     return {
         *(register("s", n) for n in sgprs),
         *(register("v", n) for n in range(40, 256) if n & 8),
-        *(register("a", n) for n in range(32, 256)),
+        *(register("a", n) for n in range(32, 256) if machine.target != "gfx908"),
     }
 
 

@@ -51,7 +51,7 @@ class _Replay:
         named = [each for each in (*self.inputs, *entry.values) if "/" not in each.name]
         shown = [each for each in named if _is_set(each, entry.read(each))]
         shown = [each for each in shown if not each.name.startswith("each.")]
-        compared = [*obligation.compared] if obligation.compared else [*self.writes]
+        compared = [*obligation.compared, *obligation.in_inactive_lanes] or [*self.writes]
         differences = {each.name: each for each in map(self.difference, reversed(self.failures))}
         return Counterexample(
             self.wave,
