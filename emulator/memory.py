@@ -147,7 +147,7 @@ def background(seeds: Array | np.uint64, addresses: Array) -> Array:
     mixed = (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93
     mixed ^= mixed >> 32
     words = np.where(mixed >> 63 & seeds, _CORNER_WORDS[mixed >> 59 & 15], mixed)
-    return np.asarray(words >> (addresses & 3) * 8).astype(np.uint8)
+    return np.asarray((words >> (addresses & 3) * 8).astype(np.uint8) * (seeds != 0))
 
 
 def _span(start: int, size: int) -> Array:
