@@ -1,6 +1,7 @@
 """The command line. A command is a module with `add_arguments(parser)` and `run(args) -> int`."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -26,6 +27,8 @@ COMMANDS = {
     "synth": "find the cheapest instructions for a lane shuffle or a byte permutation",
 }
 INTERRUPTED = 128 + signal.SIGINT
+_ALLOCATIONS_PER_COLLECTION = 100_000
+"""With Python's default, the collector takes a tenth of the start-up."""
 _PASSED_ON = "--llc-args"
 
 
@@ -71,6 +74,7 @@ def run_and_exit() -> NoReturn:
     """The `smtsem` program: `main`, with the settings that belong to a whole process."""
     # Nothing here uses BLAS, and its threads slow numpy's import and make forking unsafe.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
@@ -79,4 +83,5 @@ def run_and_exit() -> NoReturn:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 128 + signal.SIGPIPE
+    gc.freeze()  # or the last collection would walk all that was imported
     sys.exit(status)

@@ -19,6 +19,7 @@ _BLOCK = re.compile(
     r"(?P<header>(?:.*,\n)*.*)\n(?P<body>(?:(?: .*)?\n)*)end$",
     re.MULTILINE,
 )
+_STRAY = re.compile(r"^(?!\s*//|\s*$).+", re.MULTILINE)
 _EACH = re.compile(r"each (.*?) in (.*(?:\n .*)*)")
 
 
@@ -51,11 +52,12 @@ class Definition:
     def source(self) -> Source:
         return Source(self._filled(self.template.text), self.template.start)
 
-    @cached_property
+    @property
     def names(self) -> list[tuple[str, str]]:
         """Each name, with the targets on which it stands for this definition."""
         names = []
-        for item in self.header.partition("(")[0].partition(" as ")[0].split(","):
+        listed = self._filled(self.header_template.partition("(")[0])
+        for item in listed.partition(" as ")[0].split(","):
             name, _, targets = item.strip().partition(" on ")
             names.append((name, targets or ".."))
         return names
@@ -101,7 +103,7 @@ def _axis(names: str, rows: str) -> list[tuple[tuple[str, str], ...]]:
 
 def _check_gap(text: str, start: Position) -> None:
     """Only comments may stand between blocks, so a malformed block is never passed over."""
-    if stray := re.search(r"^(?!\s*//|\s*$).+", text, re.MULTILINE):
+    if stray := _STRAY.search(text):
         position = start._replace(line=start.line + text.count("\n", 0, stray.start()))
         raise InputError("expected a block with an indented body, closed by `end`", position)
 

@@ -5,6 +5,7 @@ import os
 import pickle
 import signal
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -93,8 +94,14 @@ def warm_up() -> None:
     collecting = gc.isenabled()
     gc.disable()
     try:
+        from smtsem.prover.solver import z3_tactic
+
+        # Z3 builds its context without Python's lock, so the imports can go on meanwhile.
+        solver = threading.Thread(target=z3_tactic)
+        solver.start()
         from smtsem.claims import check
 
+        solver.join()
         check.warm_up()
     finally:
         if collecting:
