@@ -47,7 +47,8 @@ def _meaning(instruction: Instruction, wave: int) -> object:
     for each in _operands(instruction):
         mask = ones(type_width(each.parameter.type, wave))
         value = each.value & mask if isinstance(each.value, int) else None
-        operands.append((each.register and each.register[1:], value, {"neg", "abs"} & {*each.marks}))
+        is_high = each.register is not None and each.register.half == "h"
+        operands.append((each.registers, is_high, value, {"neg", "abs"} & {*each.marks}))
     modifiers = {n: v for n, v in instruction.modifiers.items() if v != _DEFAULTS.get(n, 0)}
     if isinstance(high := modifiers.get("op_sel_hi"), int):
         modifiers["op_sel_hi"] = high & ones(len(instruction.sources))
@@ -75,8 +76,9 @@ def _is_printed_faithfully(instruction: Instruction) -> bool:
     return (
         instruction.encoding != "sopp"
         and bool(instruction.operands)
+        and instruction.mnemonic != "v_mul_lo_i32"  # it has v_mul_lo_u32's opcode
         and not any("lit" in each.marks for each in _operands(instruction))
-        and not any(each.register and each.register.kind == "src_scc" for each in instruction.destinations)
+        and not any(each.register and each.register.kind == "src_scc" for each in instruction.operands[:1])
     )
 
 

@@ -7,58 +7,19 @@ from smtsem.assembly.binding import definition_of
 from smtsem.assembly.forms import SUFFIXES, Form, Slot, all_mnemonics, find_mnemonic
 from smtsem.core.targets import TARGETS
 
+_INTEGERS = [
+    "0", "1", "64", "65", "-1", "-16", "-17", "-100", "-32768", "2*3+1", "0x3c00", "0x3f80",
+    "0x3118", "0x8000", "0xfff0", "0xffff", "0x10000", "0x3c003c00", "0x3e22f983", "0x3f800000",
+    "0x80000000", "0xfffffff0", "0xffffffff", "0x100000000",
+]  # fmt: skip
 _NUMBERS = [
-    "0",
-    "1",
-    "64",
-    "65",
-    "-1",
-    "-16",
-    "-17",
-    "0x3c00",
-    "0x3f80",
-    "0xffff",
-    "0xfff0",
-    "0x8000",
-    "-32768",
-    "0x10000",
-    "0x3f800000",
-    "0xffffffff",
-    "0xfffffff0",
-    "0x80000000",
-    "-100",
-    "0x100000000",
-    "0x3ff0000000000000",
-    "0x3e22f983",
-    "0x3118",
-    "1.0",
-    "-4.0",
-    "0.5",
-    "0.0",
-    "1.5",
-    "0.1",
-    "1e10",
-    "0.15915494",
-    "lit(1)",
-    "lit(-1)",
-    "lit(1.0)",
-    "2*3+1",
-]
+    *_INTEGERS, "0.0", "0.5", "1.0", "-4.0", "1.5", "0.1", "1e10", "0.15915494", "lit(1)",
+    "lit(-1)", "lit(1.0)",
+]  # fmt: skip
 _SINGLES = [
-    "vcc_lo",
-    "vcc_hi",
-    "exec_lo",
-    "exec_hi",
-    "m0",
-    "null",
-    "src_scc",
-    "src_vccz",
-    "ttmp3",
-    "s101",
-    "s105",
-    "v200",
-    "a4",
-]
+    "vcc_lo", "vcc_hi", "exec_lo", "exec_hi", "m0", "null", "src_scc", "src_vccz", "ttmp3", "s101",
+    "s105", "v200", "a4",
+]  # fmt: skip
 _PAIRS = ["vcc", "exec", "null", "src_scc", "ttmp[4:5]", "s[5:6]", "v[5:6]", "s[104:105]", "a[4:5]"]
 # In the order that LLVM wants.
 _SETTINGS = [
@@ -66,20 +27,10 @@ _SETTINGS = [
     ["mul:2", "mul:4", "div:2"],
 ]  # fmt: skip
 _CONTROLS = [
-    "quad_perm:[1,0,3,2]",
-    "row_shl:1",
-    "row_shr:15",
-    "row_ror:0",
-    "wave_shl:1",
-    "wave_ror:1",
-    "row_mirror",
-    "row_bcast:15",
-    "row_half_mirror",
-    "row_bcast:31",
-    "row_newbcast:3",
-    "row_share:0",
-    "row_xmask:15",
-]
+    "quad_perm:[1,0,3,2]", "row_shl:1", "row_shr:15", "row_ror:0", "wave_shl:1", "wave_ror:1",
+    "row_mirror", "row_half_mirror", "row_bcast:15", "row_bcast:31", "row_newbcast:3",
+    "row_share:0", "row_xmask:15",
+]  # fmt: skip
 _TAILS = {
     "": [["bound_ctrl:1"], ["fi:1"]],
     "dpp16": [["row_mask:0xa"], ["bank_mask:3"], ["bound_ctrl:0", "bound_ctrl:1"], ["fi:1"]],
@@ -118,6 +69,8 @@ def _plain_operand(slot: Slot, choices: random.Random) -> str:
 def _odd_operand(slot: Slot, form: Form, choices: random.Random) -> str:
     # A packed pair of 32-bit values takes the bits of an inline f64, and encodes 0.
     numbers = _NUMBERS if form.encoding == "vop3p" else [*_NUMBERS, "0x3ff0000000000000"]
+    if form.extension and slot.constant == "b16":
+        numbers = _INTEGERS[:8]  # LLVM's checks of these differ from form to form
     widths = [slot.words] * 5 + [1, 2]
     numbered = [_register(bank, choices.choice(widths), choices) for bank in "vss"]
     return choices.choice(choices.choice([numbers, _SINGLES if slot.words == 1 else _PAIRS, numbered]))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from smtsem import holes
 from smtsem.core.errors import InputError
 from smtsem.core.ops import ones, signed
-from smtsem.holes import Integer
+from smtsem.holes import Hole, Integer
 
 _INLINE_FLOATS = (0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0)
 _INVERSE_TWO_PI = {"f16": 0x3118, "bf16": 0x3E22, "f32": 0x3E22F983, "f64": 0x3FC45F306DC9C882}
@@ -57,6 +57,8 @@ def encode_constant(
         number = float_bits(number, format_)
     elif not holes.within(number, -(1 << width - 1), ones(width)):
         raise InputError(f"{_shown(number)} does not fit in {width} bits")
+    elif isinstance(number, Hole) and (width == 32 or type_ == "b16"):
+        return _either_way(number, forced)
     elif type_ != "b16":
         is_inline = holes.within(number, ones(width) - 15, ones(width))
         number = holes.calculate("-", number, 1 << width) if is_inline else number
@@ -66,7 +68,14 @@ def encode_constant(
     return Constant(holes.calculate("&", number, ones(32 if type_ == "b16" else width)), True)
 
 
+def _either_way(number: Hole, forced: bool) -> Constant:
+    """The same bits arrive inline or not. If that is open, the demanding case is assumed."""
+    return Constant(number, forced or number.low < -16 or number.high > 64)
+
+
 def _wide(number: Integer | float, type_: str, forced: bool, is_signed: bool) -> Constant:
+    if isinstance(number, Hole) and type_ != "f64" and holes.within(number, 0, ones(32 - is_signed)):
+        return _either_way(number, forced)
     is_float = isinstance(number, float)
     bits = signed(float_bits(number, "f64"), 64) if isinstance(number, float) else number
     if not forced and _is_inline(bits, "f64"):

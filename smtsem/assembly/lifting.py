@@ -166,6 +166,10 @@ class _Lifter:
         owner = "own_neg" if modifier.startswith("neg") else "own_op_sel"
         return 0 if owner in self.traits else self._number(modifier) >> index & 1
 
+    def _drops_op_sel_hi(self, index: int) -> bool:
+        is_applied = self.shape.encoding == "vop3p" and "own_op_sel" not in self.traits
+        return is_applied and not self._selects("op_sel_hi", index)
+
     def _part(self, port: Port, index: int, bits: Node, width: int) -> Node:
         """The bits of a source that SDWA or op_sel picks."""
         if self.shape.extension == "sdwa" and index < 2:
@@ -173,6 +177,8 @@ class _Lifter:
             bits = self._rule("sdwa_read", bits, field, int("sext" in port.marks))
         elif "sext" in port.marks:
             raise Unsupported("sext outside SDWA")
+        elif self._drops_op_sel_hi(index):
+            raise Unsupported("op_sel_hi on an operand that is not packed")
         elif index < 3 and self._selects("op_sel", index):
             if width > 16 and "half" not in port.marks:
                 raise Unsupported("op_sel on an operand of more than 16 bits")

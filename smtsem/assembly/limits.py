@@ -1,6 +1,6 @@
 """The limits that involve several operands: the constant bus, literals and VOPD's banks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from smtsem import holes
 from smtsem.assembly.forms import Form
@@ -36,15 +36,23 @@ def check_scalars(sources: Sequence[Operand], limit: int | None, machine: Machin
 
 def literal_error(message: str, literals: Sequence[Operand]) -> SmtsemError:
     """LLVM does not count `lit(1)` as a literal, and then encodes what hardware cannot run."""
+    require_known(literals)
     is_assembled = any("needless" in each.marks for each in literals)
     return Unsupported(message) if is_assembled else InputError(message)
 
 
+def require_known(operands: Iterable[Operand]) -> None:
+    """A hole counts as a literal even if some of its values are inline, until that matters."""
+    for operand in operands:
+        if "lit" in operand.marks:
+            holes.known(operand.value or 0)
+
+
 def literal_word(operand: Operand) -> object:
-    if operand.value is None:
-        return operand.unmodelled
+    if not isinstance(operand.value, int):
+        return operand.value or operand.unmodelled, operand.parameter.type == "f64"
     shift = 32 if operand.parameter.type == "f64" else 0
-    return holes.known(operand.value) >> shift & ones(32)
+    return operand.value >> shift & ones(32)
 
 
 def bus_limit(form: Form, sources: Sequence[Operand], always_scalar: int) -> int:

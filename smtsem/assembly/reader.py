@@ -9,6 +9,7 @@ from typing import NamedTuple
 from smtsem.assembly.binding import bind, unchecked
 from smtsem.assembly.instruction import Instruction
 from smtsem.assembly.lifting import lift
+from smtsem.assembly.limits import require_known
 from smtsem.assembly.lines import Listing
 from smtsem.assembly.shapes import shapes_of
 from smtsem.assembly.statements import at_column, parse_statements
@@ -113,6 +114,7 @@ def _targets(instructions: list[Instruction], listing: Listing) -> dict[int, int
             if goal.label is not None:
                 targets[index] = listing.find_label(goal.label, index)
             elif goal.parameter.type == "label":
+                require_known(operand for each in instructions for operand in each.operands)
                 address = addresses[index + 1] + 4 * signed(known(goal.value or 0) & ones(16), 16)
                 targets[index] = bisect_left(addresses, address)
                 if addresses[targets[index] :][:1] != [address]:
