@@ -1,7 +1,7 @@
 """The kernels. Narrow formats are computed in doubles, in a way that still rounds only once."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -176,8 +176,19 @@ _FUNCTIONS: dict[str, Callable[[Array], Array]] = {
 }
 
 
+def _scrambled(source: int, width: int, bits: Array) -> Array:
+    """Stands in for a function of which nothing is known."""
+    mixed = np.ones((1, 1), np.uint64)
+    for low in range(0, source, 32):
+        mixed = (mixed ^ convert(bits >> low & ones(32), 64)) * 0x9E3779B97F4A7C15
+        mixed ^= mixed >> 32
+    return convert(mixed & ones(width), width)
+
+
 def _approximate(op: Op) -> Kernel:
-    format_, name = op.params
+    format_, name, *operand_width = op.params
+    if operand_width:
+        return partial(_scrambled, *operand_width, op.width)
     if format_ is None:
         return lambda likely, _: likely
 

@@ -14,9 +14,10 @@ the rounding, unless noted.
     forder       params: the format. Maps floats to signed integers of the same order, and back
     fisnan       params: the format
     fflush       params: the format. A denormal becomes the zero of its sign
-    fapprox      A function that is not known exactly. params: the format, and a name in
-                 APPROXIMATED; or None and the name of a rule, for the operands (likely result,
-                 all that the result depends on)
+    fapprox      A function that is not known exactly. Its params are one of
+                 - the format, and a name in APPROXIMATED;
+                 - None and a rule's name, for operands (likely result, all that it depends on);
+                 - None, any key and the one operand's width, if nothing at all is known
 
 A NaN result is quiet. It is the operand that is a NaN; of several, the one that is greatest as
 an unsigned integer once quiet; and with none, the format's `invalid`. In an fma, zero

@@ -51,8 +51,17 @@ def _operations(a: Node, b: Node) -> list[str]:
     return list(found)[:2] or ["add"]
 
 
+def _float_order(node: Node) -> Op | None:
+    """The one-to-one map that makes a float maximum or minimum an integer one."""
+    while _routes(node):
+        node = node.args[node.name == "select"]
+    return node.op if node.name == "forder" and node.args[0].name in IDEMPOTENT else None
+
+
 def same_reduction(terms: Terms, a: Node, b: Node) -> bool:
     """True only if `a` and `b` are equal in every lane."""
+    if order := _float_order(a) or _float_order(b):
+        a, b = terms.apply(order, (a,)), terms.apply(order, (b,))
     return any(
         _Counts(terms, name, a.width, thorough).balance(a, b)
         for name in _operations(a, b)

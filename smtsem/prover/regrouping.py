@@ -110,23 +110,14 @@ class _Regrouper:
         # Equal weights for all functions mean equal summands, and so equal sizes.
         return terms.or_(exempt, terms.eq(x.weight, y.weight))
 
-    def _unknown(self, name: object, likely: Node, operands: Node) -> Node:
-        return self.terms.apply(Op("fapprox", likely.width, (None, name)), (likely, operands))
-
-    def _folded(self, bits: Node, width: int) -> Node:
-        """What simulation takes for an unknown function: one that most changes show in."""
-        terms, size = self.terms, min(width, bits.width)
-        folded = terms.resize(bits, width)
-        if bits.width > width:
-            folded = terms.make("add", folded, terms.extract(bits, bits.width - size, size))
-        return folded
+    def _unknown(self, name: object, operand: Node, width: int = _WIDTH) -> Node:
+        return self.terms.apply(Op("fapprox", width, (None, name, operand.width)), (operand,))
 
     def _value(self, mixed: _Mixed) -> Node:
         terms, (weight, size, has_other_zero) = self.terms, mixed.summands
         only_zeros = terms.and_(has_other_zero, terms.is_zero(size))
         operands = terms.concat(weight, only_zeros)
-        likely = self._folded(operands, mixed.addition.format.width)
-        return self._unknown(("value", mixed.addition), likely, operands)
+        return self._unknown(("value", mixed.addition), operands, mixed.addition.format.width)
 
     def _as_sum(self, node: Node) -> _Mixed | None:
         flushes = node.name == "fflush"
@@ -210,7 +201,7 @@ class _Regrouper:
         terms, floats = self.terms, Ieee(self.terms, addition.format)
         value = floats.flushed(value) if addition.flushes else value
         neutral = floats.const(neutral_zero(addition.format, addition.rounding))
-        weight = self._unknown(("weight", addition), self._folded(value, _WIDTH), value)
+        weight = self._unknown(("weight", addition), value)
         counts = terms.not_(terms.eq(value, neutral))
         if not value.fixed:
             return _Summands(weight, self._count(counts), terms.false)
@@ -225,6 +216,6 @@ class _Regrouper:
         """The product in an fma, which is not rounded."""
         terms, floats = self.terms, Ieee(self.terms, addition.format)
         factors = terms.concat(terms.make("umin", a, b), terms.make("umax", a, b))
-        weight = self._unknown(("product", addition), self._folded(factors, _WIDTH), factors)
+        weight = self._unknown(("product", addition), factors)
         counts = terms.not_(terms.or_(floats.is_zero(a), floats.is_zero(b)))
         return _Summands(weight, self._count(counts), terms.false)

@@ -60,6 +60,7 @@ class Sampler:
             table = np.array([option & ones(width) for option in options], batch.dtype)
             picked = table[(noise[rows] >> 2) % len(table)]
             batch[12:24][rows] = np.where(noise[rows] & 3, picked, batch[12:24][rows])
+        batch[11] = top
         batch[24:26] &= 63 & ones(width)
         batch[26] &= 3 & ones(width)
         batch[27] |= top

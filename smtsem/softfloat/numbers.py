@@ -49,13 +49,9 @@ class Numbers:
     def normalised(self, number: Number) -> Number:
         """With the highest bit set, unless the number is zero."""
         graph, bits = self.graph, number.significand
-        moves = []
-        for step in reversed(range((bits.width - 1).bit_length())):
-            moves.append(graph.is_zero(self.top(bits, 1 << step)))
-            rest = graph.extract(bits, 0, bits.width - (1 << step))
-            bits = graph.select(moves[-1], self.padded(rest, bits.width), bits)
-        moved = graph.resize(graph.concat(*moves), self.exponent_width)
-        return Number(number.sign, graph.make("sub", number.exponent, moved), bits)
+        zeros = graph.make("clz", bits)
+        exponent = graph.make("sub", number.exponent, graph.resize(zeros, self.exponent_width))
+        return Number(number.sign, exponent, graph.make("shl", bits, zeros))
 
     def sticky(self, bits: Node, width: int) -> Node:
         """The highest `width` bits; the last of them is set if any bit from there on is."""
@@ -67,12 +63,10 @@ class Numbers:
     def shifted_right(self, bits: Node, count: Node) -> Node:
         """By an unsigned count. Bits that are lost set the lowest one."""
         graph, width = self.graph, bits.width
-        steps = (width - 1).bit_length()
-        for step in range(steps):
-            moved = self.sticky(graph.resize(bits, width + (1 << step)), width)
-            bits = graph.select(graph.extract(count, step, 1), moved, bits)
-        all_lost = self.nonzero(self.top(count, count.width - steps))
-        return graph.select(all_lost, graph.resize(self.nonzero(bits), width), bits)
+        far = graph.compare("ult", self.exponent(width), count)
+        count = graph.select(far, graph.const(width, width), graph.resize(count, width))
+        lost = graph.and_(bits, graph.not_(graph.make("shl", graph.const(-1, width), count)))
+        return graph.or_(graph.make("lshr", bits, count), graph.resize(self.nonzero(lost), width))
 
     def choose(self, condition: Node, a: Number, b: Number) -> Number:
         return Number(*[self.graph.select(condition, x, y) for x, y in zip(a, b, strict=True)])
