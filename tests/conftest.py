@@ -42,8 +42,10 @@ class Ran(NamedTuple):
 
 
 @pytest.fixture
-def cli(capfd):
+def cli(capfd, monkeypatch):
     """Runs a command in this process, as in `cli("prove", path, "--json", "-").results`."""
+    # The idle threads of xdist or Dask would make every command start Python afresh.
+    monkeypatch.setattr("smtsem.runner.pool.can_fork", lambda: sys.platform == "linux")
 
     def run(*arguments):
         capfd.readouterr()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from smtsem.core.results import Result
 from smtsem.reports.explanation import explain
 from smtsem.reports.summary import outcome, verdict_phrase
+from smtsem.reports.text import printable
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
@@ -20,7 +21,9 @@ def _annotation(result: Result) -> str:
     if place := result.position:
         properties = {"file": _in_repository(place.file), "line": place.line, "col": place.column}
     properties["title"] = f"{result.name}: {verdict_phrase(result)}"
-    listed = ",".join(f"{k}={str(v).translate(_IN_PROPERTY)}" for k, v in properties.items())
+    listed = ",".join(
+        f"{k}={printable(str(v)).translate(_IN_PROPERTY)}" for k, v in properties.items()
+    )
     level = "warning" if outcome(result) == "undecided" else "error"
     message = "\n".join(explain(result)).translate(_IN_MESSAGE)
     return f"::{level} {listed}::{message}\n"

@@ -74,6 +74,8 @@ class Follower:
             return Followed(value, sources, deciders | _everything(args[1]))
         if op.name in ("load", "initial"):
             return Followed(value, self._load(op, *args), deciders | _everything(args[1]))
+        if op.width == MEMORY_WIDTH and not args:
+            return Followed(value, {})
         if op.name == "store":
             return Followed(value, self._store(*args), deciders | _everything(args[1]))
         if (sources := _rearranged(op, [arg.sources for arg in args])) is not None:
@@ -108,12 +110,13 @@ class Follower:
         return np.array(rows, object)
 
     def _store(self, *args: Followed) -> dict[int, int]:
-        memory, address, data, rank, enabled = args
-        starts, ranks, writes = map(self._lanes, (address, rank, enabled))
+        memory, address, data, dwords, rank, enabled = args
+        starts, masks, ranks, writes = map(self._lanes, (address, dwords, rank, enabled))
         stored = dict(memory.sources)
         for lane in sorted(range(self.wave), key=ranks.__getitem__):
-            if writes[lane]:
-                stored.update(enumerate(data.sources[lane], starts[lane]))
+            for offset, origins in enumerate(data.sources[lane]):
+                if writes[lane] and masks[lane] >> offset // 4 & 1:
+                    stored[starts[lane] + offset] = origins
         return stored
 
     def _lanes(self, followed: Followed) -> list[int]:

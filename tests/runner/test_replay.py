@@ -38,7 +38,9 @@ def test_memory_branches_and_choices(replay, engine):
     code = "s_cbranch_scc1 over\nds_write_b16 v0, v1\nover:\nds_read_b32 v2, v0"
     vector = {"target": "gfx942", "asm": code, "in": {"v1": "0xbeef", "lds": {"2": "0102"}}}
     swap = {"target": "gfx950", "asm": "v_permlane16_swap_b32 v0, v1", "in": {"exec": 1 << 16}}
-    claim = smtsem.equiv("v_mov_b32 v0, 0", swap["asm"], target="gfx950", assume=["exec == 1 << 16", "v1 == 0"])
+    claim = smtsem.equiv(
+        "v_mov_b32 v0, 0", swap["asm"], target="gfx950", assume=["exec == 1 << 16", "v1 == 0"]
+    )
     example = claim.counterexample
     swap |= {"in": example.entry, "out": example.after}
     ran = replay(
@@ -76,16 +78,23 @@ def test_tolerances(replay, code, tags, out, expected):
 
 
 def test_the_solver_engine_really_uses_the_formulas(replay, monkeypatch):
-    monkeypatch.setitem(smtlib.TEXT, "add", smtlib.TEXT["or"])
-    monkeypatch.setattr("smtsem.runner.pool.can_fork", lambda: True)
+    monkeypatch.setitem(smtlib.TEXT, "add", lambda _, args: f"(bvor {' '.join(args)})")
     constants = {"target": "gfx942", "asm": "s_add_u32 s0, 3, 5", "out": {"s0": 8}}
     assert passes(replay(ADD | {"out": {"v0": [6]}}, constants, engine="solver")) == [False, False]
 
 
 def test_the_engines_agree_on_random_states(replay):
     draw, vectors = random.Random(3), []
-    lines = ["v_add_u32_dpp v0, v1, v0 row_shr:3", "ds_bpermute_b32 v1, v0, v1", "v_bfe_i32 v0, v1, v0, 9"]
-    lines += ["v_cmp_lt_f32 vcc, v0, v1", "v_cndmask_b32 v1, v0, v1, vcc", "v_readfirstlane_b32 s0, v1"]
+    lines = [
+        "v_add_u32_dpp v0, v1, v0 row_shr:3",
+        "ds_bpermute_b32 v1, v0, v1",
+        "v_bfe_i32 v0, v1, v0, 9",
+    ]
+    lines += [
+        "v_cmp_lt_f32 vcc, v0, v1",
+        "v_cndmask_b32 v1, v0, v1, vcc",
+        "v_readfirstlane_b32 s0, v1",
+    ]
     for _ in range(4):
         code = "\n".join(draw.sample(lines, 3))
         state = {name: [draw.getrandbits(32) for _ in range(64)] for name in ("v0", "v1")}
@@ -110,13 +119,25 @@ def test_damaged_vectors_never_give_an_internal_error(replay):
     for _ in range(300):
         vector = ADD | {"in": dict(ADD["in"]), "out": {"v0": [6]}, "choices": {}}
         table = draw.choice([vector, vector["in"], vector["out"]])
-        table[draw.choice([*table, "wave", "tags", "mode", "lds", "exec", "v[0:1]"])] = draw.choice(odd)
+        table[draw.choice([*table, "wave", "tags", "mode", "lds", "exec", "v[0:1]"])] = draw.choice(
+            odd
+        )
         vectors.append(vector)
-    assert {result["verdict"] for result in replay(*vectors).results} == {"passed", "failed", "error"}
+    assert {result["verdict"] for result in replay(*vectors).results} == {
+        "passed",
+        "failed",
+        "error",
+    }
 
 
 def test_the_shared_vectors(cli, shared):
-    ran = cli("replay", *(shared / "vectors").glob("*.jsonl"), "--skip-tag", "matrix", "--json", "-")
-    failed = [result["name"] for result in ran.results if result["verdict"] not in ("passed", "unsupported")]
+    ran = cli(
+        "replay", *(shared / "vectors").glob("*.jsonl"), "--skip-tag", "matrix", "--json", "-"
+    )
+    failed = [
+        result["name"]
+        for result in ran.results
+        if result["verdict"] not in ("passed", "unsupported")
+    ]
     assert len(ran.results) > 300
     assert failed == ["vop2/0047"]  # it was recorded with denormals flushed, but gives no mode
