@@ -200,6 +200,7 @@ class Graph:
         return self.apply(Op("ballot", self.wave), (condition,))
 
     def lanebit(self, mask: Node) -> Node:
+        assert not mask.varying, mask
         return self.apply(Op("lanebit", 1, (mask.width, self.wave)), (mask,))
 
     def in_all_lanes(self, condition: Node) -> Node:

@@ -72,10 +72,20 @@ class RandomTerms:
             lambda: graph.gather(graph.lane, self.operand(32)),
             lambda: graph.eq(*[graph.make("add", a, self.constant(width)) for _ in "ab"]),
             self.with_carry,
+            self.skipped_write,
         ]
         node = random.choice(makers)()
         self.pool[node.width].append(node)
         return node
+
+    def skipped_write(self):
+        """A masked write that is jumped over when the mask is empty, and a read under that mask."""
+        graph, old, new = self.graph, self.operand(32), self.operand(32)
+        halves = [self.operand(32, uniform=True) for _ in range(graph.wave // 32)]
+        mask = graph.concat(*halves)
+        on, empty = graph.lanebit(mask), graph.is_zero(mask)
+        joined = graph.select(empty, self.random.choice([old, new]), graph.select(on, new, old))
+        return graph.select(on, graph.make("when", on, joined), joined)
 
     def with_carry(self):
         """A 64-bit sum or difference, a word at a time."""

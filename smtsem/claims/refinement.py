@@ -70,10 +70,13 @@ class Refinement:
             if found is None:
                 self._require(finished, tried[0])
                 return None
-            for inputs in (self._shrunk(found, goals), found):
-                if (match := self._match(inputs)) is None:
-                    return self._completed(inputs, tried[-1])
-            assert match is not None
+            small = self._shrunk(found)
+            with suppress(Undecided):
+                if small is not None and self._match(small) is None:
+                    return self._completed(small)
+            match = self._match(found)
+            if match is None:
+                return self._completed(found)
             witness = next(guesses, None) or self._as_witness(match, found, goals)
             tried.append(self._attempt(witness))
             goals = [self._either([self.terms.and_(*each.goals) for each in tried])]
@@ -158,10 +161,24 @@ class Refinement:
                 f"this loop may run more than {self.runs.unroll} times; raise unroll", loop
             )
 
-    def _shrunk(self, inputs: Inputs, goals: list[Node]) -> Inputs:
-        values = Simulation(goals).run(inputs)
-        failing = next(goal for goal, value in zip(goals, values, strict=True) if not value.all())
-        return shrink(inputs, failing, self.prover.premises.all, self.terms.wave)
+    def _shrunk(self, found: Inputs) -> Inputs | None:
+        """Keeps a check false that before's nearest choices do not mend; None if they mend all."""
+        goals = list(map(self.terms.or_, self._first.goals, self._nearest.goals))
+        for goal, value in zip(goals, Simulation(goals).run(found), strict=True):
+            if not value.all():
+                return shrink(found, goal, self.prover.premises.all, self.terms.wave)
+        return None
+
+    @cached_property
+    def _nearest(self) -> _Attempt:
+        """`before` with the choices that would give `after`'s results, where any can."""
+        return self._attempt(self._inverse) if self._first.choices else self._first
+
+    @cached_property
+    def _inverse(self) -> Witness:
+        before, after = self._open.run.state, self.after.state
+        pairs = [(before.read(x), after.read(x)) for x in self.runs.obligation.compared if x.width]
+        return witnesses.solved_for(self.terms, pairs, set(self._open.choices.values()))
 
     @cached_property
     def _open(self) -> _Attempt:
@@ -207,9 +224,7 @@ class Refinement:
     def _guesses(self) -> Iterator[Witness]:
         if self._likely_in_after:
             yield witnesses.likely
-        before, after = self._open.run.state, self.after.state
-        pairs = [(before.read(x), after.read(x)) for x in self.runs.obligation.compared if x.width]
-        yield witnesses.solved_for(self.terms, pairs, set(self._open.choices.values()))
+        yield self._inverse
 
     @cached_property
     def _lanes_choose_alone(self) -> bool:
@@ -231,10 +246,10 @@ class Refinement:
             constants[node.location] = self.terms.from_array(own, node.width)
         return witnesses.given(constants)
 
-    def _completed(self, inputs: Inputs, attempt: _Attempt) -> Inputs:
+    def _completed(self, inputs: Inputs) -> Inputs:
         """With what assumptions fixed, all of before's choices, and those of after that count."""
         counted = Simulation(self._open.goals).locations
         after_choices = {c: self.terms.input(c) for c in counted if c in self._likely_in_after}
-        derived = self.terms.bindings | attempt.choices | after_choices
+        derived = self.terms.bindings | self._nearest.choices | after_choices
         values = Simulation(list(derived.values())).run(inputs)
         return inputs | dict(zip(derived, values, strict=True))

@@ -96,7 +96,7 @@ class CutTester:
         self._pool: dict[tuple[int, bool, int], Array] = {}
 
     def agree(self, a: Node, b: Node, cut: Cut, most_blind: int = 1 << 30) -> bool:
-        """Agreement means little where a comparison never fired, so then only a small cone counts."""
+        """Agreement means little if a comparison never fired, so then only a small cone counts."""
         leaves = {}
         for k, node in enumerate(sorted(cut, key=attrgetter("index"))):
             key = (node.width, node.varying, k)

@@ -21,16 +21,18 @@ def conjuncts(terms: Terms, conditions: Iterable[Node]) -> list[Node]:
             pending += condition.args[::-1]
         elif condition.name == "not" and condition.args[0].name == "or":
             pending += map(terms.not_, condition.args[0].args)
-        elif condition.name == "eq" and any(_is_mask(arg) for arg in condition.args):
+        elif _compares_masks(condition):
             pending.append(terms.eq(*map(terms.lanebit, condition.args)))
         else:
             found[condition] = None
     return list(found)
 
 
-def _is_mask(node: Node) -> bool:
-    is_half = node.name == "extract" and node.width == 32
-    return (node.args[0] if is_half else node).name == "ballot"
+def _compares_masks(condition: Node) -> bool:
+    if condition.name != "eq" or condition.varying:
+        return False
+    wholes = [x.args[0] if x.name == "extract" and x.width == 32 else x for x in condition.args]
+    return any(whole.name == "ballot" for whole in wholes)
 
 
 class Premises:

@@ -49,7 +49,7 @@ def _is_lane_wise(mask: Node) -> bool:
 
 
 def _masked(terms: Rewriter, mask: Node) -> Node | None:
-    """The bits of a mask of which some stretches were cleared or set, and the rest left in place."""
+    """The bits of a mask that had some stretches cleared or set, and the rest left in place."""
     words: dict[int, Node] = {}
     kept = set_ = 0
     for low, part in placed_parts(mask):

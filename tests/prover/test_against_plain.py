@@ -83,6 +83,14 @@ def test_random_claims_get_the_plain_encodings_verdict():
     assert answers.count(True) > 15 and answers.count(False) > 15
 
 
+def test_a_varying_value_is_not_taken_for_a_mask():
+    terms = Terms(32)
+    value, flag = (terms.input(Location(f"v{w}", w, varying=True)) for w in (32, 1))
+    own_bit = terms.extract(terms.make("lshr", value, terms.lane), 0, 1)
+    prover = Prover(terms, Solver(Settings()), [terms.eq(own_bit, flag)])
+    assert prover.falsify([terms.eq(value, terms.ballot(flag))]) is not None
+
+
 def network(terms, name, random, spans):
     """A butterfly that may have a stray step."""
     value = terms.input(Location("v0", 32, varying=True))

@@ -17,7 +17,7 @@ from smtsem.prover.simulation import Simulation
 from smtsem.terms import Terms, bitwise, conditions, lanes, products, segments, slices, sums
 
 MODULES = (bitwise, conditions, lanes, products, segments, slices, sums)
-SEEDS = 300
+FEWEST_SEEDS, MOST_SEEDS = 200, 3000
 
 
 class Watched(Terms):
@@ -54,7 +54,15 @@ def rewrites_of(seed):
 
 @pytest.fixture(scope="module")
 def runs():
-    return [rewrites_of(seed) for seed in range(SEEDS)]
+    """As many as it takes for every rule to fire."""
+    drawn, unfired = [], list(rules())
+    while len(drawn) < FEWEST_SEEDS or (unfired and len(drawn) < MOST_SEEDS):
+        drawn.append(rewrites_of(len(drawn)))
+        fired = {place for _, _, places in drawn[-1].rewrites for place in places}
+        unfired = [
+            (file, lines) for file, lines in unfired if not fired & {(file, n) for n in lines}
+        ]
+    return drawn
 
 
 def narrow_product_by_words():
