@@ -41,7 +41,7 @@ def registers_from_json(
     """Each register with one value for all lanes, or one for each. None is a value not given."""
     named = {location.name: (location,) for location in others}
     for name, value in _items(json, position):
-        if name.strip().lower() in (*SPACES, "mode") and name not in named:
+        if name.strip().lower() in (*SPACES, "mode"):
             continue
         parts = named.get(name) or locations_named(name, wave, position)
         width = sum(part.width for part in parts)

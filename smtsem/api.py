@@ -87,13 +87,12 @@ def run(
     errata: bool = True,
 ) -> StateJson:
     """The state after `code`, on the emulator. Raises SmtsemError if it cannot be run."""
-    from smtsem.emulator.states import state_from_json
-    from smtsem.tracing.inputs import read_alone
+    from smtsem.tracing.inputs import inputs_for, read_alone
     from smtsem.tracing.trace import run_wave
 
     side = side_from_table(Value(_side(code), _PYTHON, ("code",)), Path())
     read = read_alone(side, state or {}, target, wave, errata)
-    return run_wave(read.after, read.wave, state_from_json(state or {}, read.wave)).state
+    return run_wave(read.after, read.wave, inputs_for(read, state or {})).state
 
 
 def _side(code: Code) -> dict[str, Any]:

@@ -14,15 +14,14 @@ from smtsem.core.locations import Location
 from smtsem.core.obligation import Obligation
 from smtsem.core.results import StateJson
 from smtsem.emulator.arrays import Array
-from smtsem.emulator.states import state_from_json
 from smtsem.proof_files.sides import side_from_file
 from smtsem.proof_files.vectors import parse_json
 from smtsem.reports.text import printable
-from smtsem.tracing.inputs import read_alone
+from smtsem.tracing.inputs import inputs_for, read_alone
 
 
 def add_starting_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="assembly, pseudocode or an object")
+    parser.add_argument("file", type=Path, metavar="FILE", help="code in any language of a side")
     add_machine_arguments(parser)
     parser.add_argument("--function", metavar="NAME", help="the symbol to take from the file")
     parser.add_argument("--state", metavar="JSON", help="the entry state: a file, or {...} itself")
@@ -43,9 +42,9 @@ def start(args: argparse.Namespace) -> tuple[Obligation, dict[Location, Array]]:
         state["mode"] = args.mode
     side = replace(side_from_file(args.file), function=args.function)
     read = read_alone(side, state, args.target, args.wave, args.errata is not False)
-    state_from_json(state, read.wave, position)  # so that a fault in the file names the file
+    inputs_for(read, state, position=position)  # so that a fault in the file names the file
     flags = {name: _flag_value(text, read.wave) for name, text in args.set}
-    return read, state_from_json(state | flags, read.wave)
+    return read, inputs_for(read, state | flags)
 
 
 def _given_state(argument: str | None) -> tuple[StateJson, Position | None]:

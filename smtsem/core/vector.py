@@ -14,7 +14,7 @@ class Vector:
     name: str
     position: Position
     target: str
-    asm: str
+    code: str
     entry: StateJson
     out: StateJson
     """What is absent or null is not checked."""
@@ -23,6 +23,7 @@ class Vector:
     errata: bool = True
     choices: StateJson = field(default_factory=dict)
     """Unspecified values, named as in a counterexample."""
+    language: Literal["asm", "ptx"] = "asm"
     engine: Engine = "emulator"
 
     expect: ClassVar[str] = "passed"

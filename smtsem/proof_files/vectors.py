@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from smtsem.core.errors import InputError, Position, SmtsemError, Source, suggestion
 from smtsem.core.files import read_source
@@ -12,8 +12,8 @@ from smtsem.core.vector import Engine, Vector
 from smtsem.proof_files import fields
 from smtsem.proof_files.document import Value
 
-_REQUIRED = ("target", "asm", "out")
-_KEYS = (*_REQUIRED, "name", "wave", "in", "tags", "errata", "choices")
+_REQUIRED = ("target", "out")
+_KEYS = (*_REQUIRED, "asm", "ptx", "name", "wave", "in", "tags", "errata", "choices")
 
 
 def parse_json(source: Source) -> Any:
@@ -61,6 +61,9 @@ def _vector(given: object, name: str, position: Position) -> Vector:
     for key in _REQUIRED:
         if key in absent:
             raise InputError(f"a vector needs the key {key!r}", position)
+    if ("asm" in given) == ("ptx" in given):
+        raise InputError("a vector needs either the key 'asm' or the key 'ptx'", position)
+    language: Literal["asm", "ptx"] = "asm" if "asm" in given else "ptx"
     defaults = {"in": {}, "tags": [], "errata": True, "choices": {}}
     vector = Value(defaults | given, position)
     for key in ("in", "out", "choices"):
@@ -69,7 +72,8 @@ def _vector(given: object, name: str, position: Position) -> Vector:
         name=name,
         position=position,
         target=fields.target(vector["target"]),
-        asm=fields.text(vector["asm"]),
+        code=fields.text(vector[language]),
+        language=language,
         entry=vector["in"].data,
         out=vector["out"].data,
         wave=fields.one_of(vector["wave"], 32, 64) if "wave" in given else None,

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from smtsem.core.errors import SmtsemError, Source
 from smtsem.core.locations import Location, whole_mask
-from smtsem.core.program import Program
+from smtsem.core.obligation import Obligation
 from smtsem.core.proof import Side
 from smtsem.core.results import Counterexample, Difference, Result, StateJson, stopped
 from smtsem.core.settings import Settings
@@ -18,7 +18,8 @@ from smtsem.emulator.memory import Memory
 from smtsem.emulator.states import registers_from_json, spaces_from_json, state_to_json
 from smtsem.executor import Executor, State
 from smtsem.replay.tolerance import Tolerance, words_of
-from smtsem.tracing.inputs import NamedInputs, read_alone
+from smtsem.tracing.inputs import inputs_for, named_locations, read_alone
+from smtsem.tracing.trace import entry_state, shown
 
 
 def check_vector(vector: Vector, settings: Settings) -> Result:
@@ -34,33 +35,32 @@ def check_vector(vector: Vector, settings: Settings) -> Result:
 
 def _check(vector: Vector, settings: Settings) -> Result:
     position = vector.position
-    source = Source(vector.asm, position, (position,) * (vector.asm.count("\n") + 1))
-    side = Side("asm", source)
+    source = Source(vector.code, position, (position,) * (vector.code.count("\n") + 1))
+    side = Side(vector.language, source)
     read = read_alone(side, vector.entry, vector.target, vector.wave, vector.errata, position)
-    inputs = NamedInputs(vector.entry, vector.choices, read.wave, position)
-    comparison = _Comparison(vector, read.after, read.wave, inputs)
+    inputs = inputs_for(read, vector.entry, vector.choices, position)
+    comparison = _Comparison(vector, read, inputs)
     if vector.engine == "solver":
         from smtsem.replay.solving import run_on_solver
 
         final, rules = run_on_solver(read.after, read.wave, inputs, settings, vector.name)
     else:
-        executor = Executor(State(Emulator(read.wave, inputs)))
+        executor = Executor(entry_state(Emulator(read.wave, inputs), inputs))
         final, rules = executor.run(read.after), executor.rules
     result = Result(vector.name, position.file, "passed", vector.expect, rules=tuple(sorted(rules)))
     return comparison.judged(result, final)
 
 
 class _Comparison:
-    def __init__(
-        self, vector: Vector, program: Program, wave: int, inputs: Mapping[Location, Array]
-    ) -> None:
+    def __init__(self, vector: Vector, read: Obligation, inputs: Mapping[Location, Array]) -> None:
+        program, wave, names = read.after, read.wave, named_locations(read)
         self._vector = vector
         self._program = program
         self._wave = wave
-        self._registers = dict(registers_from_json(vector.out, wave, vector.position))
+        self._registers = dict(registers_from_json(vector.out, wave, vector.position, names))
         self._spaces = dict(spaces_from_json(vector.out, vector.position))
         self._tolerance = Tolerance(program, wave, inputs, vector.tags)
-        self._entry = state_to_json(inputs, wave)
+        self._entry = state_to_json({each: inputs[each] for each in shown(inputs)}, wave)
         named = [*self._registers, *self._spaces]
         self._locations = list(
             dict.fromkeys(part for each in named for part in whole_mask(each, wave))

@@ -19,6 +19,7 @@ from smtsem.prover.flatten import Flattener
 from smtsem.prover.smtlib import print_evaluation
 from smtsem.prover.solver import Solver, Status
 from smtsem.terms import Terms
+from smtsem.tracing.trace import entry_state
 
 _WITHOUT_FORMULA = frozenset(["load", "initial", "store", "in_turn", "same_memory", "fapprox"])
 
@@ -91,7 +92,7 @@ def run_on_solver(
 ) -> tuple[State[Array], set[str]]:
     """The final state, and the rules leaned on."""
     domain = _Solving(wave, inputs, Solver(settings, name))
-    executor = Executor(State(domain), observer=domain.settle)
+    executor = Executor(entry_state(domain, inputs), observer=domain.settle)
     final = executor.run(program)
     written = {location: domain.value(term) for location, term in final.values.items()}
     return State(Emulator(wave, inputs), written), executor.rules

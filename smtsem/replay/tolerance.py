@@ -13,6 +13,7 @@ from smtsem.core.program import Program
 from smtsem.emulator.arrays import Array, convert, integers
 from smtsem.emulator.domain import Emulator
 from smtsem.executor import Executor, State
+from smtsem.tracing.trace import entry_state
 
 Words = Callable[[Location, int], int | None]
 """A register's value in a lane."""
@@ -87,7 +88,7 @@ class Tolerance:
             runs = [actual, *(self._extremes if "approx" in self._tags else ())]
             found = [_joined(run, parts, lane) for run in runs]
             wanted = _joined(expected, parts, lane, actual)
-            shifts = range(0, 32 * len(parts), format_.width)
+            shifts = range(0, sum(part.width for part in parts), format_.width)
             if all(self._near(wanted >> s, [v >> s for v in found], format_) for s in shifts):
                 return True
         return False
@@ -104,12 +105,17 @@ class Tolerance:
     @cached_property
     def _extremes(self) -> list[Words]:
         domains = (_Erring(self._wave, self._inputs, s) for s in range(1 << _INDEPENDENT_ERRORS))
-        return [words_of(Executor(State(domain)).run(self._program)) for domain in domains]
+        return [
+            words_of(Executor(entry_state(domain, self._inputs)).run(self._program))
+            for domain in domains
+        ]
 
     def _readings(self, location: Location) -> Iterator[tuple[Format, tuple[Location, ...]]]:
         """As its last writer's type; or, if that only moves bits, as any float in the program."""
         written = list(_typed_writes(self._program))
         type_, parts = next(((t, p) for t, p in reversed(written) if location in p), ("b", ()))
+        if not written:  # PTX names no operand types here, so the register's width must tell
+            type_, parts = f"f{location.width}", (location,)
         if type_ in FORMATS:
             yield FORMATS[type_], parts
         elif type_[0] == "b":
@@ -133,7 +139,7 @@ def _joined(words: Words, parts: tuple[Location, ...], lane: int, rest: Words | 
         word = words(part, lane)
         if word is None and rest:
             word = rest(part, lane)
-        total = total << 32 | (word or 0)
+        total = total << part.width | (word or 0)
     return total
 
 

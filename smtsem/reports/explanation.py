@@ -64,7 +64,11 @@ def _state(title: str, state: StateJson, wave: int) -> Iterator[str]:
 def describe_value(name: str, value: Any, wave: int) -> str:
     """A value of a state, in short."""
     if isinstance(value, Mapping):
-        runs = [f"{_clipped(str(digits))} at {address}" for address, digits in value.items()]
+        runs = [
+            f"{_clipped(digits)} at {address}"
+            for address, digits in value.items()
+            if digits.strip("0")
+        ]
         return _first_few(runs) or "0"
     if isinstance(value, list):
         lanes: dict[Any, list[int]] = {}

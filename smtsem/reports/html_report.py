@@ -61,13 +61,18 @@ def _urgency(result: Result) -> tuple[int, bool]:
 
 def _entry(result: Result, proof: Proof | None, in_full: bool) -> _Entry:
     has_section = result.verdict == "refuted" or not result.ok
-    example = result.counterexample
+    example, lines, sides = result.counterexample, explain(result), []
+    if proof and has_section and in_full:
+        try:
+            sides = side_views(proof, result)
+        except Exception as error:  # one picture must not cost a whole run its report
+            lines.append(f"The code cannot be shown: {type(error).__name__}: {error}")
     return _Entry(
         result,
         verdict_phrase(result),
         outcome(result),
         has_section,
-        "\n".join(explain(result)),
-        side_views(proof, result) if proof and has_section and in_full else [],
+        "\n".join(lines),
+        sides,
         lane_blocks(example, side_titles(result)) if example and in_full else [],
     )

@@ -4,6 +4,7 @@ import signal
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol, Self, TypeAlias
@@ -104,7 +105,7 @@ class Session:
             if isinstance(item, Result):
                 known[place] = item
             elif self._cache and isinstance(item, Proof) and (kept := self._cache.get(item)):
-                known[place] = kept
+                known[place] = _placed(kept, item)
             else:
                 open_.append((place, item))
         calls = [Call(_check, (proof, self.settings), self.settings.timeout) for _, proof in open_]
@@ -139,7 +140,7 @@ class Session:
             )
         if self._cache and isinstance(proof, Proof):
             self._cache.put(proof, value)
-        return value
+        return _placed(value, proof)
 
     @contextmanager
     def _noting_interrupts(self) -> Iterator[None]:
@@ -164,6 +165,11 @@ class Session:
         finally:
             for number in numbers:
                 signal.signal(number, signal.default_int_handler)
+
+
+def _placed(result: Result, proof: Proof | Vector) -> Result:
+    """A failure that has no line of its own points at its proof."""
+    return result if result.ok or result.position else replace(result, position=proof.position)
 
 
 def _check(proof: Proof | Vector, settings: Settings) -> Result:

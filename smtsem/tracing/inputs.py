@@ -1,17 +1,19 @@
 """What one run on the emulator starts from: a side's program, and a state."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from smtsem.claims.obligations import obligation_for
 from smtsem.core.errors import Position
-from smtsem.core.locations import SPACES, Location, find_registers
+from smtsem.core.locations import Location
 from smtsem.core.mode import Mode
 from smtsem.core.obligation import Obligation
+from smtsem.core.program import Routine
 from smtsem.core.proof import Proof, Side
 from smtsem.core.results import StateJson
 from smtsem.emulator.arrays import Array
+from smtsem.emulator.domain import Emulator
 from smtsem.emulator.states import state_from_json
+from smtsem.executor import Executor, State
 
 
 def read_alone(
@@ -30,27 +32,45 @@ def read_alone(
     )
 
 
-class NamedInputs(dict[Location, Array]):
-    """Inputs, with more that are known only by name until the run asks for them.
+def named_locations(obligation: Obligation) -> set[Location]:
+    """All that the code reads or writes, which in IR and PTX is not only registers."""
+    found: set[Location] = set()
+    for program in (obligation.setup, obligation.before, obligation.after):
+        for step in program.steps:
+            for operand in (*step.reads, *step.writes):
+                if isinstance(operand, Routine):
+                    found.update(operand.inputs)
+                elif isinstance(operand, Location):
+                    found.add(operand)
+    return {location for location in found if location.name[0] != "."}
 
-    Only then is the width of an unspecified value, or of a name in IR or PTX, known.
-    """
 
-    def __init__(
-        self, state: StateJson, named: StateJson, wave: int, position: Position | None = None
-    ) -> None:
-        super().__init__(state_from_json(state, wave, position))
-        self._named = named
+def inputs_for(
+    obligation: Obligation,
+    state: StateJson,
+    late: StateJson | None = None,
+    position: Position | None = None,
+) -> dict[Location, Array]:
+    """The state, after the obligation's setup. `late` holds the unspecified values, by name."""
+    wave = obligation.wave
+    inputs = _LateInputs(late or {}, wave, position)
+    inputs.update(state_from_json(state, wave, position, named_locations(obligation)))
+    setup = Executor(State(Emulator(wave, inputs)), "entry").run(obligation.setup)
+    inputs.update(setup.values)
+    return inputs
+
+
+class _LateInputs(dict[Location, Array]):
+    """Reads a value only when the run asks for it, for only then is its width known."""
+
+    def __init__(self, late: StateJson, wave: int, position: Position | None) -> None:
+        super().__init__()
+        self._late = late
         self._wave = wave
         self._position = position
 
-    @classmethod
-    def of_counterexample(cls, state: Mapping[str, Any], wave: int) -> "NamedInputs":
-        registers = {k: v for k, v in state.items() if k in SPACES or find_registers(k, wave)}
-        return cls(registers, dict(state), wave)
-
     def get(self, location: Location, default: Any = None) -> Any:
-        if location not in self and location.name in self._named:
-            one = {location.name: self._named[location.name]}
-            return state_from_json(one, self._wave, self._position, [location]).get(location)
+        if location not in self and self._late.get(location.name) is not None:
+            one = {location.name: self._late[location.name]}
+            return state_from_json(one, self._wave, self._position, [location])[location]
         return super().get(location, default)

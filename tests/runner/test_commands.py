@@ -69,7 +69,17 @@ def test_equiv_takes_the_keys_as_flags(cli, tmp_path):
     before, after = tmp_path / "before.s", tmp_path / "after.s"
     before.write_text("v_lshlrev_b32 ${d}, ${n}, v1\n")
     after.write_text("v_mov_b32 v5, ${1 << n}\nv_mov_b32 v7, 0\nv_mul_lo_u32 ${d}, v5, v1\n")
-    command = ["equiv", before, after, "--target", "gfx942", "--each", "n=0..3", "--each", "d=v0,v1"]
+    command = [
+        "equiv",
+        before,
+        after,
+        "--target",
+        "gfx942",
+        "--each",
+        "n=0..3",
+        "--each",
+        "d=v0,v1",
+    ]
     assert cli(*command).status == 1
     assert cli(*command, "--expect", "refuted").status == 0
     assert cli(*command, "--scratch", "v[4:5],v7").status == 0
@@ -81,7 +91,9 @@ def test_equiv_takes_the_keys_as_flags(cli, tmp_path):
 def test_queries_are_written_even_if_the_result_was_cached(cli, tmp_path):
     after = "v_xor_b32 v0, v1, v2\nv_and_b32 v3, v1, v2\nv_lshl_add_u32 v0, v3, 1, v0"
     path = write(tmp_path, proof("carry", after, scratch=["v3"]))
-    assert cli("prove", path).status == cli("prove", path, "--emit-smt2", tmp_path / "q").status == 0
+    assert (
+        cli("prove", path).status == cli("prove", path, "--emit-smt2", tmp_path / "q").status == 0
+    )
     assert "(check-sat)" in next((tmp_path / "q").iterdir()).read_text()
 
 

@@ -141,3 +141,10 @@ def test_the_shared_vectors(cli, shared):
     ]
     assert len(ran.results) > 300
     assert failed == ["vop2/0047"]  # it was recorded with denormals flushed, but gives no mode
+
+
+@ENGINES
+def test_a_vector_of_ptx_names_its_registers(replay, engine):
+    vector = {"target": "gfx1100", "ptx": "add.u64 d, a, b;", "in": {"%a": [1 << 40], "%b": 1}}
+    ran = replay(*(vector | {"out": {"%d": [(1 << 40) + n]}} for n in (1, 2)), engine=engine)
+    assert passes(ran) == [True, False]

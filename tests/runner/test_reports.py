@@ -13,7 +13,10 @@ from smtsem.reports import progress
 ODD_NAME = '</script><b id="x">&%\n::error::\x1b[31m\x01'
 ROTATE = "v_mov_b32_dpp v0, v1 row_ror:{} row_mask:0xf bank_mask:0xf"
 LANES = proof(
-    ODD_NAME, f"s_nop 0 // </script><i>\n{ROTATE.format(2)}", ROTATE.format(1), assume=["exec != -1"]
+    ODD_NAME,
+    f"s_nop 0 // </script><i>\n{ROTATE.format(2)}",
+    ROTATE.format(1),
+    assume=["exec != -1"],
 )
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
@@ -64,6 +67,7 @@ def test_the_page_is_whole_and_shows_the_fault(page):
     assert '<b id="x">' not in html and "<i>" not in html and "\x1b" not in html
     faulty = [unescape(code) for code in re.findall(r"faulty\".*?<code>(.*?)</code>", html)]
     assert ROTATE.format(2) in faulty and "v_mov_b32 v0," in faulty
+    assert "cannot be shown" not in html
     assert "≠" in html and 'class="inactive' in html
     assert re.search(r"<figcaption>v0\[\d+\] ← v1\[\d+\]", html)
 

@@ -1,21 +1,19 @@
 """Runs a counterexample again, for each side's listing, trace and lane maps."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from smtsem.claims.obligations import obligation_for
-from smtsem.core.errors import Position, SmtsemError
-from smtsem.core.locations import Location
+from smtsem.core.errors import Position
+from smtsem.core.locations import SPACES, find_registers
+from smtsem.core.obligation import Obligation
 from smtsem.core.program import Program
 from smtsem.core.proof import Proof, Side
 from smtsem.core.results import Counterexample, Result
 from smtsem.core.state_json import active_lanes
-from smtsem.emulator.arrays import Array
-from smtsem.emulator.domain import Emulator
-from smtsem.executor import Executor, State
 from smtsem.reports.page.drawing import Drawing
-from smtsem.tracing.inputs import NamedInputs
+from smtsem.tracing.inputs import inputs_for
 from smtsem.tracing.lane_map import lane_maps
 from smtsem.tracing.trace import run_wave
 
@@ -41,13 +39,9 @@ class SideView:
 
 
 def side_views(proof: Proof, result: Result) -> list[SideView]:
-    sides = {"before": proof.before, "after": proof.after}
     example, views = result.counterexample, []
-    try:
-        obligation = obligation_for(proof, example.each) if example else None
-    except SmtsemError:
-        obligation = None
-    for name, side in sides.items():
+    obligation = obligation_for(proof, example.each) if example else None
+    for name, side in (("before", proof.before), ("after", proof.after)):
         if side is None:
             continue
         program = getattr(obligation, name, Program())
@@ -55,18 +49,7 @@ def side_views(proof: Proof, result: Result) -> list[SideView]:
         title = name if proof.before else "program"
         view = SideView(title, side.source.start.file, _lines(side, program, faults))
         if example and obligation:
-            given = example.entry | example.choices | example.before_choices
-            inputs = NamedInputs.of_counterexample(given, example.wave)
-            setup = Executor(State(Emulator(example.wave, inputs)), "entry").run(obligation.setup)
-            inputs.update(setup.values)
-            _add_run(
-                view,
-                name,
-                program,
-                inputs,
-                example,
-                obligation.after.written() | obligation.before.written(),
-            )
+            _add_run(view, name, obligation, example)
         views.append(view)
     return views
 
@@ -98,14 +81,13 @@ def _placed_lines(side: Side, program: Program) -> Iterator[tuple[Position, str]
             yield side.source.position(number), text
 
 
-def _add_run(
-    view: SideView,
-    side: str,
-    program: Program,
-    inputs: Mapping[Location, Array],
-    example: Counterexample,
-    written: set[Location],
-) -> None:
+def _add_run(view: SideView, side: str, obligation: Obligation, example: Counterexample) -> None:
+    program: Program = getattr(obligation, side)
+    registers = {name: value for name, value in example.entry.items() if _is_register(name)}
+    inputs = inputs_for(
+        obligation, registers, example.entry | example.choices | example.before_choices
+    )
+    written = obligation.before.written() | obligation.after.written()
     run = run_wave(program, example.wave, inputs, side, _MOST_STEPS)
     steps = [
         {"line": step.position.line, "text": step.text, "writes": step.writes} for step in run.trace
@@ -120,3 +102,7 @@ def _add_run(
     for map_ in lane_maps(program, example.wave, inputs, side, drawn[:_MOST_DRAWINGS]):
         lanes = wrong.get(map_.location.name, example.differences[0].lanes)
         view.drawings.append(Drawing(map_, active, lanes))
+
+
+def _is_register(name: str) -> bool:
+    return name in SPACES or find_registers(name, 64) is not None
