@@ -34,12 +34,18 @@ class Outline:
         self.spans: dict[str, Span] = {}
         for header in _HEADER.finditer(self.code):
             name, closing = unquoted(header[1]), self._closing(header.end() - 1)
-            body = self.code.find("{", closing)
+            body = self._body(closing)
             if name in self.spans or body < 0:
                 problem = "has no body" if body < 0 else "is defined twice"
                 raise InputError(f"@{name} {problem}", self._position(header.start(1)))
             end = self._closing(body) + 1
             self.spans[name] = Span(header.start(), header.end() - 1, closing, body, end)
+
+    def _body(self, start: int) -> int:
+        """The first brace that opens no metadata, or -1."""
+        while (brace := self.code.find("{", start)) > 0 and self.code[brace - 1] == "!":
+            start = self._closing(brace)
+        return brace
 
     def _closing(self, opening: int) -> int:
         depth = 0

@@ -1,8 +1,9 @@
 """Products and quotients. Every wide product is built from those of 32 bits, so equal ones meet."""
 
-from smtsem.core.ops import Op
+from smtsem.core.ops import Op, signed
 from smtsem.graph import Node
 from smtsem.terms.base import Rewriter, Rule
+from smtsem.terms.quotients import signed_quotient, unsigned_quotient
 from smtsem.terms.sums import same_sum
 
 _NARROW = (8, 16)
@@ -52,7 +53,16 @@ def _high_product(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | Non
 
 def _divide(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
     value, divisor = args[0], args[1].value
-    if divisor is None or divisor.bit_count() != 1:
+    if divisor is None:
+        return None
+    is_signed = op.name[0] == "s"
+    factor = signed(divisor, op.width) if is_signed else divisor
+    if op.width == 32 and abs(factor).bit_count() > 1:
+        quotient = (signed_quotient if is_signed else unsigned_quotient)(terms, value, factor)
+        if op.name.endswith("div"):
+            return quotient
+        return terms.make("sub", value, terms.make("mul", quotient, args[1]))
+    if is_signed or divisor.bit_count() != 1:
         return None
     if op.name == "urem":
         return terms.and_(value, terms.const(divisor - 1, op.width))
@@ -64,4 +74,6 @@ RULES: dict[str, Rule] = {
     "mulhi": _high_product,
     "udiv": _divide,
     "urem": _divide,
+    "sdiv": _divide,
+    "srem": _divide,
 }
