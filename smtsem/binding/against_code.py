@@ -5,8 +5,6 @@ from smtsem.binding import grid, transfers
 from smtsem.binding.entry import (
     BOUND_NAMES,
     Entry,
-    kernarg_bits,
-    kernarg_offsets,
     load_kernel_arguments,
 )
 from smtsem.binding.function import STACK_TOP, Function, Variable
@@ -24,7 +22,6 @@ from smtsem.binding.transfers import program_of
 from smtsem.core.errors import InputError, Unsupported
 from smtsem.core.locations import (
     SPACES,
-    UNDEFINED,
     Location,
     locations_named,
     mask_halves,
@@ -112,7 +109,7 @@ class AgainstCode:
             transfers.load_argument(recorder, placement)
         return program_of(recorder, self.function.position)
 
-    def obligation(self, portable_is_after: bool, arguments_are_constant: bool) -> Obligation:
+    def obligation(self, portable_is_after: bool) -> Obligation:
         wave, position = self.machine.wave, self.function.position
         portable, machine, free = Recorder(wave), Recorder(wave), Recorder(wave)
         results: set[Location] = set()
@@ -128,11 +125,8 @@ class AgainstCode:
         if not compared and self.function.kind == "fragment":
             raise InputError("nothing to compare: bind names no result", self.proof.position)
         kept_whole, kept_inactive = self._kept(written)
-        start = self.prologue()
-        if arguments_are_constant:
-            start = start.then(self._note_arguments(portable))
         sides = [
-            start.then(self.function.program).then(program_of(portable, position)),
+            self.prologue().then(self.function.program).then(program_of(portable, position)),
             self.code.then(program_of(machine, position)),
         ]
         before, after = reversed(sides) if portable_is_after else sides
@@ -192,21 +186,9 @@ class AgainstCode:
         free.write(poison_of(byte), free.resize(is_scratch, 8, signed=True))
         return byte
 
-    def may_reread_arguments(self) -> bool:
-        """Whether a kernel's code may load an argument after it has stored something."""
-        steps, space = self.code.steps, SPACES["memory"]
-        first_store = next((i for i, step in enumerate(steps) if space in step.writes), len(steps))
-        loads_later = any(
-            space in step.reads and space not in step.writes for step in steps[first_store:]
-        )
-        return self.function.kind == "kernel" and loads_later
 
-    def _note_arguments(self, at_end: Recorder) -> Program:
-        """Makes it undefined behaviour for a kernel to change its own arguments."""
-        at_start = Recorder(self.machine.wave)
-        for offset in range(0, kernarg_offsets(self.function)[1], 4):
-            noted = Location(f".kernarg {offset}")
-            at_start.write(noted, kernarg_bits(at_start, offset, 32))
-            changed = at_end.relation("!=", at_end.read(noted), kernarg_bits(at_end, offset, 32))
-            at_end.write(UNDEFINED, at_end.or_(at_end.read(UNDEFINED), changed))
-        return program_of(at_start, self.function.position)
+def may_reread_arguments(code: Program) -> bool:
+    """Whether the code has a scalar load after a store."""
+    stores = [i for i, step in enumerate(code.steps) if SPACES["memory"] in step.writes]
+    later = [step.detail for step in code.steps[stores[0] :]] if stores else []
+    return any(isinstance(each, Instruction) and each.encoding == "smem" for each in later)

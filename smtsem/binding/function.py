@@ -6,9 +6,8 @@ count), memory, UNDEFINED, and locations of its own, whose names start with `%` 
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from smtsem.binding.reading import Excuse
 from smtsem.core.errors import Position
 from smtsem.core.locations import Location
 from smtsem.core.ops import MEMORY_WIDTH
@@ -36,6 +35,27 @@ def poison_flag(element: Location) -> Location:
 def poison_bytes(space: str) -> Location:
     """An address space beside `space`, whose bytes are odd where that one's are poison."""
     return Location(f"poison_in_{space}", MEMORY_WIDTH)
+
+
+class Access(NamedTuple):
+    """Where the program has noted the address and the lanes of an access."""
+
+    space: str
+    address: Location
+    enabled: Location
+    size: int
+
+
+class Apart(NamedTuple):
+    """Two accesses, one of which writes, that a compiler may take never to overlap."""
+
+    first: Access
+    second: Access
+    kind: Literal["promised", "fields", "race"]
+    """The code promises it; or they are distinct places around one pointer, which only a race
+    could bring together; or they are any others that different lanes would race on."""
+    is_often_used: bool
+    """Whether compilers are apt to reorder, merge or split them."""
 
 
 @dataclass(frozen=True)
@@ -85,5 +105,4 @@ class Function:
     """Implicit inputs whose SGPRs are free for parameters, such as `dispatch-ptr`."""
     unchecked: frozenset[str] = frozenset()
     """Promises and effects that the program does not spell out. A replacement may not add any."""
-    excuses: frozenset[Excuse] = frozenset()
-    """Those that would change the program."""
+    apart: tuple[Apart, ...] = ()

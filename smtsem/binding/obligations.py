@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache
 from typing import TYPE_CHECKING
 
-from smtsem.binding.against_code import AgainstCode
-from smtsem.binding.function import Function
+from smtsem.binding import overlaps
+from smtsem.binding.against_code import AgainstCode, may_reread_arguments
+from smtsem.binding.entry import kernarg_offsets
+from smtsem.binding.function import Apart, Function
 from smtsem.binding.pairs import lone_obligation, pair_obligation
 from smtsem.binding.probes import probed_byte
-from smtsem.binding.reading import Excuse, Reading
+from smtsem.binding.reading import Reading
 from smtsem.core.errors import InputError, Source
 from smtsem.core.locations import SPACES, Location, display_order, locations_named
 from smtsem.core.obligation import Obligation
@@ -26,11 +28,30 @@ if TYPE_CHECKING:
 
 PORTABLE = ("llvm", "ptx")
 _TARGET_FOR_PTX = "gfx1100"
-_RACE = "the sides differ only where lanes race on memory, which a compiler may assume away"
 
 
 def obligation_for(proof: Proof, holes: Sequence[Hole] = ()) -> Obligation:
-    return _Binder(proof, holes).obligation(frozenset())
+    """Where the order of accesses may matter, this is the first of up to three.
+
+    It is the claim as it stands, unless that is unlikely to hold. The next assumes that the
+    promised overlaps do not happen, and the last looks for a counterexample without them.
+    """
+    binder = _Binder(proof, holes)
+    plain, pairs = binder.obligation(tears=False)
+    if not pairs:
+        return plain
+    torn = cache(lambda: binder.obligation(tears=True))
+
+    def for_refuting() -> Obligation:
+        return overlaps.undefined_on(*torn(), proof.position)
+
+    def for_proving() -> Obligation:
+        return replace(overlaps.assuming(*torn(), proof.position), relaxed=for_refuting)
+
+    if any(pair.is_often_used for pair in pairs):
+        return for_proving()
+    only_races = all(pair.kind == "race" for pair in pairs)
+    return replace(plain, relaxed=for_refuting if only_races else for_proving)
 
 
 class _Binder:
@@ -86,52 +107,40 @@ class _Binder:
         shared = [target for target in options[0] if all(target in each for each in options)]
         return next(iter(shared + options[-1]), _TARGET_FOR_PTX)
 
-    def _function(self, index: int, excuses: frozenset[Excuse]) -> Function:
+    def _function(self, index: int, tears: bool) -> Function:
         ir, is_after = self.ir[index], index == len(self.sides) - 1
         if ir is None:
             from smtsem.ptx.reader import read_ptx
 
             return read_ptx(self.sides[index], self.machines[index], self.holes)
         both_are_ir = len(self.ir) == 2 and all(self.ir)
-        mine = frozenset[Excuse]() if is_after else excuses
-        return ir.read(Reading(self.machines[index], is_after, both_are_ir, mine))
+        return ir.read(Reading(self.machines[index], is_after, both_are_ir, tears and not is_after))
 
-    def obligation(self, excuses: frozenset[Excuse]) -> Obligation:
-        proof, machine = self.proof, self.machines[-1]
-        functions = [
-            self._function(i, excuses) for i in range(len(self.sides)) if i not in self.code
-        ]
-        possible = set(functions[0].excuses if len(self.sides) == 2 and 0 not in self.code else ())
-        prologue = Program()
+    def obligation(self, tears: bool) -> tuple[Obligation, list[Apart]]:
+        """With the accesses that `before` keeps apart."""
+        proof, machine, prologue = self.proof, self.machines[-1], Program()
+        functions = [self._function(i, tears) for i in range(len(self.sides)) if i not in self.code]
+        function = functions[0]
+        pairs = list(function.apart) if proof.before and 0 not in self.code else []
+        if function.kind == "kernel" and 1 in self.code and may_reread_arguments(self.code[1]):
+            size = kernarg_offsets(function)[1]
+            program, more = overlaps.apart_from_arguments(function.program, size, machine.wave)
+            function, pairs = replace(function, program=program), more * bool(size) + pairs
         if self.code:
             [(index, code)] = self.code.items()
-            against = AgainstCode(
-                proof, functions[0], code, self.listings[index], self.machines[index]
-            )
-            obligation = against.obligation(index == 0, index == 1 and "aliasing" in excuses)
-            prologue = against.prologue()
-            if index == 1 and against.may_reread_arguments():
-                possible.add("aliasing")
+            against = AgainstCode(proof, function, code, self.listings[index], self.machines[index])
+            obligation, prologue = against.obligation(index == 0), against.prologue()
         elif proof.bind:
             raise InputError("bind is for IR or PTX against machine code", proof.position)
-        elif len(functions) == 2:
-            obligation = pair_obligation(functions[0], functions[1], machine.wave, all(self.ir))
+        elif proof.before:
+            obligation = pair_obligation(function, functions[1], machine.wave, all(self.ir))
         else:
-            obligation = lone_obligation(functions[0], machine.wave)
-        obligation = self._with_keys(obligation, functions, prologue)
-        remaining = sorted(possible - excuses)
-        return replace(
-            obligation,
-            rules=obligation.rules | ({"no-aliasing"} if "aliasing" in excuses else set()),
-            machine=machine,
-            before_machine=self.machines[0],
-            has_waits=(
-                self.sides[0].language in MACHINE_CODE,
-                self.sides[-1].language in MACHINE_CODE,
-            ),
-            relaxed=partial(self.obligation, excuses | {remaining[0]}) if remaining else None,
-            doubt=_RACE if "races" in excuses else "",
+            obligation = lone_obligation(function, machine.wave)
+        first, last = (self.sides[i].language in MACHINE_CODE for i in (0, -1))
+        obligation = replace(
+            obligation, machine=machine, before_machine=self.machines[0], has_waits=(first, last)
         )
+        return self._with_keys(obligation, functions, prologue), pairs
 
     def _with_keys(
         self, obligation: Obligation, functions: list[Function], prologue: Program

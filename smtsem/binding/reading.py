@@ -1,13 +1,8 @@
 """What a front end must know of the claim in which its code stands."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
 from smtsem.core.targets import Machine
-
-Excuse: TypeAlias = Literal["aliasing", "races"]
-"""Overlaps in memory that a compiler may assume away: those that the code promises against, and
-those between lanes."""
 
 
 @dataclass(frozen=True)
@@ -17,5 +12,5 @@ class Reading:
     """The code must be right in all its behaviours, so none may be left out."""
     poison_comes_in: bool = False
     """Both sides are IR, so arguments may be poison, and so may memory, by `poison_bytes`."""
-    excuses: frozenset[Excuse] = frozenset()
-    """These count as undefined behaviour. They are costly, and few proofs need them."""
+    tears: bool = False
+    """Where lanes collide in a store, each dword has its own winner, as a compiler may have it."""

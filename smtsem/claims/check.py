@@ -123,9 +123,6 @@ def _decide(case: _Case, solver: Solver) -> Result | None:
     try:
         inputs = refinement.counterexample()
     except Undecided as error:
-        if obligation.relaxed:
-            solver.time_left()
-            return _decide(_relaxed(case, obligation.relaxed()), solver)
         if not (isinstance(case.waits, list) and case.waits):
             error.message += describe(case.instance.items)
             raise

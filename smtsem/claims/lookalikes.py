@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from smtsem.claims.witnesses import Witness, given
 from smtsem.core.locations import Location
 from smtsem.emulator.arrays import Array
 from smtsem.graph import Node, cone
@@ -23,13 +22,17 @@ _AGREEMENT = 0.75
 
 
 def lookalikes(
-    terms: Terms, mine: Sequence[Node], theirs: Sequence[Node], choices: Sequence[Node], active: Node
-) -> Witness | None:
+    terms: Terms,
+    mine: Sequence[Node],
+    theirs: Sequence[Node],
+    choices: Sequence[Node],
+    active: Node,
+) -> dict[Location, Node]:
     """`mine` are the results of `before`, with the inputs `choices` open."""
     own, others = cone(mine), cone(theirs)
     selects = _selects_of(own, set(choices))
     if not selects or len(selects) > _MOST_CHOICES or len(own) + len(others) > _MOST_NODES:
-        return None
+        return {}
     sampler = Sampler(terms.wave, constants_in(own))
     batch = sampler.inputs(Simulation([*mine, *theirs, active]).locations)
     widths = {select.width for select in selects.values()}
@@ -41,7 +44,9 @@ def lookalikes(
         for low in (0, 16)
         if node.args and low + width <= node.width <= 32 and width < node.width
     ]
-    candidates += [*dict.fromkeys(node for node in others if not node.args and node.width in widths)]
+    candidates += [
+        *dict.fromkeys(node for node in others if not node.args and node.width in widths)
+    ]
     *values, on = (_full(each, terms.wave) for each in Simulation([*candidates, active]).run(batch))
     found: dict[Location, Node] = {}
     for choice, select in selects.items():
@@ -63,7 +68,7 @@ def lookalikes(
             ties = [index for index, score in scores.items() if score == best]
             index = max(ties, key=lambda i: ((outcome(values[i]) == values[i]) & on).sum())
             found[choice.location], batch[choice.location] = candidates[index], values[index]
-    return given(found) if found else None
+    return found
 
 
 def _full(values: Array, wave: int) -> Array:

@@ -9,7 +9,7 @@ from smtsem.claims import witnesses
 from smtsem.claims.runs import Run, Runs
 from smtsem.claims.witnesses import Witness, dependents
 from smtsem.core.errors import Undecided
-from smtsem.core.locations import Location
+from smtsem.core.locations import ACTIVE, Location
 from smtsem.core.obligation import Obligation
 from smtsem.core.ops import Op
 from smtsem.emulator.arrays import integers
@@ -70,6 +70,8 @@ class Refinement:
             if found is None:
                 self._require(finished, tried[0])
                 return None
+            if len(tried) == 1 and self._lookalikes_prove_it(found):
+                return None
             small = self._shrunk(found)
             with suppress(Undecided):
                 if small is not None and self._match(small) is None:
@@ -83,6 +85,31 @@ class Refinement:
             finished = self.terms.and_(*[each.finished for each in tried])
         raise Undecided("no general choice of before's unspecified values was found")
 
+    def _lookalikes_prove_it(self, failing: Inputs) -> bool:
+        """Tried before the search for matching choices, which is slow behind a product."""
+        if not self._first.choices:
+            return False
+        from smtsem.claims.lookalikes import lookalikes
+
+        mine, theirs = (
+            [run.state.read(each) for each in self.runs.obligation.compared]
+            for run in (self._open.run, self.after)
+        )
+        active = self.runs.entry.read(ACTIVE)
+        found = lookalikes(self.terms, mine, theirs, list(self._open.choices.values()), active)
+        if not found:
+            return False
+        others = witnesses.matching(self.terms, self._likely_in_after)
+        attempt = self._attempt(lambda choice, likely: found.get(choice) or others(choice, likely))
+        attempt = self._with_stores_paired(attempt, found)
+        if (
+            not holds(Simulation(attempt.goals).run(failing)).all()
+            or self._falsify(attempt.goals) is not None
+        ):
+            return False
+        self._require(attempt.finished, attempt)
+        return True
+
     def _after_choices(self) -> dict[Location, Node]:
         def note(choice: Location, likely: Node) -> Node:
             self._likely_in_after[choice] = likely
@@ -93,7 +120,9 @@ class Refinement:
         self._ranked_in_after = list(self.terms.ranked)
         return self._likely_in_after
 
-    def _with_stores_paired(self, first: _Attempt) -> _Attempt:
+    def _with_stores_paired(
+        self, first: _Attempt, given: dict[Location, Node] | None = None
+    ) -> _Attempt:
         """The first guess, but with the order of lanes in each store taken by its address."""
         orders = [each for each in first.choices if each.name.split("/")[1] == LANE_ORDER]
         if not orders or all(goal is self.terms.true for goal in first.goals):
@@ -106,6 +135,7 @@ class Refinement:
         if all(first.choices[each] is rank for each, rank in ranks.items()):
             return first
         others = witnesses.matching(self.terms, self._likely_in_after)
+        ranks |= given or {}
         return self._attempt(lambda choice, likely: ranks.get(choice) or others(choice, likely))
 
     def _attempt(self, witness: Witness) -> _Attempt:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from smtsem.core.errors import InputError, Position, suggestion
-from smtsem.core.ops import MEMORY_WIDTH
+from smtsem.core.ops import MEMORY_WIDTH, index_width
 
 
 class Location(NamedTuple):
@@ -53,6 +53,11 @@ def whole_mask(location: Location, wave: int) -> tuple[Location, ...]:
     """Half of EXEC or VCC with the other half; anything else alone."""
     masks = (mask_halves(name, wave) for name in ("exec", "vcc"))
     return next((halves for halves in masks if location in halves), (location,))
+
+
+def other_lane(wave: int) -> Location:
+    """Any lane at all. An assumption about it holds of each, so the rules for memory ask of it."""
+    return Location("probe/other_lane", index_width(wave))
 
 
 def poison_of(location: Location) -> Location:

@@ -41,6 +41,6 @@ class Obligation:
     in_inactive_lanes: tuple[Location, ...] = ()
     """Compared exactly in the lanes that were inactive on entry."""
     relaxed: "Callable[[], Obligation] | None" = None
-    """Builds one that excuses more and costs more. If this one is not proved, that one decides."""
+    """Builds one that excuses more and costs more. If this one is refuted, that one decides."""
     doubt: str = ""
     """Why a proof of this one only makes the verdict `unknown`."""

@@ -10,7 +10,7 @@ from smtsem.core.locations import SPACES
 from smtsem.graph import Node
 from smtsem.llvm.allocas import START, Alloca, outside
 from smtsem.llvm.attributes import misaligned
-from smtsem.llvm.conflicts import Conflicts
+from smtsem.llvm.conflicts import Conflicts, piece_of
 from smtsem.llvm.ir import Definition, Instruction
 from smtsem.llvm.operations import recast
 from smtsem.llvm.pointers import ACCESSES, UNKNOWN, Pointers, accessed_type, address_of
@@ -31,8 +31,7 @@ class Accesses:
         self.unchecked: set[str] = set()
         self._accesses = [each for each in definition.instructions() if each.opcode in ACCESSES]
         self._allocas: dict[str, Alloca] = {}
-        shared = [each for each in self._accesses if not self._alloca_of(each)]
-        self.conflicts = Conflicts(definition, self.pointers, shared)
+        self.conflicts = Conflicts(definition, self.pointers)
 
     def _alloca_of(self, access: Instruction) -> str | None:
         return self.pointers.sole(address_of(access), "alloca")
@@ -62,33 +61,48 @@ class Accesses:
         space = SPACE_NAMES[address_of(instruction).type.space]
         if not alloca:
             self._check_permission(scope, instruction, pointer.bits, space)
-            self.conflicts.check(scope, instruction, pointer.bits, self.reading.excuses)
+            self.conflicts.note(scope, instruction, pointer.bits)
         if instruction.opcode not in ("load", "store"):
             if alloca or self.reading.poison_comes_in:
                 raise Unsupported(f"{instruction.opcode} on an alloca, or between two IR sides")
             return _atomic(scope, instruction, space, pointer.bits, operands[1:])
-        result, pending = [], operands[0]
+        result: Elements = []
+        pending = operands[0]
         for offset, piece in type_.pieces():
-            address = pointer.bits
-            if offset:
-                address = recorder.make("add", address, recorder.const(offset, address.width))
-            if is_store:
-                value, pending = (
-                    _whole_bytes(scope, pending[: piece.leaf_count]),
-                    pending[piece.leaf_count :],
+            address, size = _plus(scope, pointer.bits, offset), piece.stored_bytes
+            if not is_store:
+                cells = (
+                    alloca.load(scope, address, size)
+                    if alloca
+                    else self._load(scope, space, address, size)
                 )
-                if alloca:
-                    cells = _row(piece.stored_bytes // alloca.cell, 8 * alloca.cell)
-                    alloca.store(scope, address, recast(scope, value, cells), masked)
-                else:
-                    self._store(scope, space, address, value)
-            elif alloca:
-                result += _loaded(scope, alloca.load(scope, address, piece.stored_bytes), piece)
+                result += _loaded(scope, cells, piece)
+                continue
+            value = _whole_bytes(scope, pending[: piece.leaf_count])
+            pending = pending[piece.leaf_count :]
+            if alloca:
+                cells = recast(scope, value, _row(size // alloca.cell, 8 * alloca.cell))
+                alloca.store(scope, address, cells, masked)
             else:
-                result += _loaded(
-                    scope, self._load(scope, space, address, piece.stored_bytes), piece
-                )
+                together = piece_of(instruction) if self.reading.tears else size
+                self._store_in_parts(scope, space, address, value, together)
         return result
+
+    def _store_in_parts(
+        self, scope: Scope, space: str, address: Node, value: Elements, together: int
+    ) -> None:
+        if not self.reading.poison_comes_in:
+            value = [
+                Element(scope.frozen(each, "ir-stored-poison"), scope.recorder.false)
+                for each in value
+            ]
+        bits = scope.packed(value)
+        each_byte = recast(scope, value, _row(bits.width // 8, 8))
+        for start in range(0, len(each_byte), together):
+            marks = [byte.poison for byte in each_byte[start : start + together]]
+            part = scope.recorder.extract(bits, 8 * start, 8 * len(marks))
+            scope.recorder.instruction += 1
+            self._store(scope, space, _plus(scope, address, start), part, marks)
 
     def _like_instructions(self, space: str) -> bool:
         """Whether to add the machine's range check, which only matters past what is defined but
@@ -99,10 +113,11 @@ class Accesses:
     def _load(self, scope: Scope, space: str, address: Node, size: int) -> Elements:
         recorder = scope.recorder
         if self._like_instructions(space):
-            return [Element(scope.node("lds_load", Value(address), 8 * size), recorder.false)]
-        bits = memory.load(recorder, space, address, 8 * size)
+            bits = scope.node("lds_load", Value(address), 8 * size)
+        else:
+            bits = memory.load(recorder, space, address, 8 * size)
         if not self.reading.poison_comes_in:
-            return [Element(bits, recorder.false)]
+            return [Element(scope.in_active_lanes(bits), recorder.false)]
         marks = memory.load_from(
             recorder, recorder.read(poison_bytes(space)), space, address, 8 * size
         )
@@ -111,23 +126,21 @@ class Accesses:
             for low in range(0, 8 * size, 8)
         ]
 
-    def _store(self, scope: Scope, space: str, address: Node, value: Elements) -> None:
+    def _store(
+        self, scope: Scope, space: str, address: Node, bits: Node, poison: list[Node]
+    ) -> None:
         recorder = scope.recorder
-        if not self.reading.poison_comes_in:
-            parts = [scope.frozen(each, "ir-stored-poison") for each in reversed(value)]
-            if self._like_instructions(space):
-                scope.call("lds_store", Value(address), Value(recorder.concat(*parts)))
-            else:
-                memory.store(recorder, space, address, recorder.concat(*parts), scope.active)
+        if self._like_instructions(space):
+            scope.call("lds_store", Value(address), Value(bits))
             return
-        memory.store(recorder, space, address, scope.packed(value), scope.active)
-        # The same lane must win in both spaces, so the marks take the rank of the data.
-        stored, beside = recorder.read(SPACES[space]), poison_bytes(space)
-        _, place, data, *how = stored.args
-        each_byte = recast(scope, value, _row(data.width // 8, 8))
-        marks = recorder.concat(*[recorder.resize(byte.poison, 8) for byte in reversed(each_byte)])
-        operands = (recorder.read(beside), place, marks, *how)
-        recorder.write(beside, recorder.apply(stored.op, operands))
+        memory.store(recorder, space, address, bits, scope.active)
+        if self.reading.poison_comes_in:
+            # The same lane must win in both spaces, so the marks take the rank of the data.
+            stored, beside = recorder.read(SPACES[space]), poison_bytes(space)
+            _, place, _, *how = stored.args
+            marks = recorder.concat(*[recorder.resize(each, 8) for each in reversed(poison)])
+            operands = (recorder.read(beside), place, marks, *how)
+            recorder.write(beside, recorder.apply(stored.op, operands))
 
     def _check_permission(
         self, scope: Scope, access: Instruction, address: Node, space: str
@@ -180,13 +193,18 @@ def _row(count: int, width: int) -> Type:
     return Type("vector", count, (Type("int", width),))
 
 
+def _plus(scope: Scope, address: Node, offset: int) -> Node:
+    recorder = scope.recorder
+    return (
+        recorder.make("add", address, recorder.const(offset, address.width)) if offset else address
+    )
+
+
 def _whole_bytes(scope: Scope, value: Elements) -> Elements:
     padding = -sum(each.bits.width for each in value) % 8
-    return (
-        value + [Element(scope.recorder.const(0, padding), scope.recorder.false)]
-        if padding
-        else value
-    )
+    if not padding:
+        return value
+    return [*value, Element(scope.recorder.const(0, padding), scope.recorder.false)]
 
 
 def _loaded(scope: Scope, cells: Elements, piece: Type) -> Elements:

@@ -1,152 +1,124 @@
-"""Accesses that IR promises never to overlap, which lets a compiler reorder them.
-
-Each promise sorts accesses into classes. A conflict is a byte that two classes touch, at least one
-by writing. To find one, each access leaves its class's tag in a copy of the address space.
-"""
+"""Finds the accesses that IR promises never to overlap, which lets a compiler reorder them."""
 
 from collections.abc import Iterator
+from itertools import combinations_with_replacement
 from typing import NamedTuple
 
-from smtsem import memory
-from smtsem.binding.reading import Excuse
-from smtsem.core.locations import SPACES, Location
-from smtsem.core.ops import MEMORY_WIDTH, Op, index_width
+from smtsem.binding.function import Access, Apart
+from smtsem.core.locations import Location
 from smtsem.graph import Node
 from smtsem.llvm.ir import Definition, Instruction
 from smtsem.llvm.pointers import UNKNOWN, Base, Pointers, accessed_type, address_of
 from smtsem.llvm.scope import Scope
 from smtsem.llvm.types import CONSTANT_SPACE, SPACE_NAMES
-from smtsem.pseudocode.values import Value
 
-_RACE = "race"
-_ALL_LANES = 0xFF
+_WIDEST_ACCESS = 16
+_MOST_ACCESSES = 256
 _CHAR = '!"omnipotent char"'
 
 
-class _Marks(NamedTuple):
-    promise: str
-    space: str
-
-    def of(self, kind: str) -> Location:
-        return Location(f".{kind} {self.promise} {self.space}", MEMORY_WIDTH)
+class _Noted(NamedTuple):
+    instruction: Instruction
+    access: Access
+    epoch: int
+    """The number of fences and barriers before it."""
+    classes: dict[str, str]
+    """For each kind of promise; accesses of different classes never overlap."""
 
 
 class Conflicts:
-    def __init__(
-        self, definition: Definition, pointers: Pointers, accesses: list[Instruction]
-    ) -> None:
+    def __init__(self, definition: Definition, pointers: Pointers) -> None:
         self._pointers = pointers
-        self._accesses = accesses
         self._parameters = [each.name for each in definition.parameters]
         self._restricted = {
             Base("parameter", each.name)
             for each in definition.parameters
             if "noalias" in each.attributes
         }
-        self._classes: dict[_Marks, dict[Instruction, str]] = {}
-        for access in accesses:
-            for promise, name in self._classes_of(access):
-                marks = _Marks(promise, SPACE_NAMES[address_of(access).type.space])
-                self._classes.setdefault(marks, {})[access] = name
-        self._classes = {
-            marks: members
-            for marks, members in self._classes.items()
-            if len(set(members.values())) > 1 and any(each.opcode != "load" for each in members)
-        }
+        self._noted: list[_Noted] = []
+        self._epoch = 0
 
-    def _classes_of(self, access: Instruction) -> Iterator[tuple[str, str]]:
+    def synchronise(self) -> None:
+        self._epoch += 1
+
+    def note(self, scope: Scope, instruction: Instruction, address: Node) -> None:
+        """Keeps where the access goes. They come in the order in which the wave runs them."""
+        name, recorder = f".access {len(self._noted)}", scope.recorder
+        access = Access(
+            SPACE_NAMES[address_of(instruction).type.space],
+            Location(f"{name} address", address.width, varying=True),
+            Location(f"{name} enabled", 1, varying=True),
+            accessed_type(instruction).stored_bytes,
+        )
+        recorder.write(access.address, address)
+        recorder.write(access.enabled, scope.active)
+        self._noted.append(
+            _Noted(instruction, access, self._epoch, dict(self._classes(instruction)))
+        )
+
+    def _classes(self, access: Instruction) -> Iterator[tuple[str, str]]:
         bases = self._pointers.bases(address_of(access))
-        possible = (
-            bases | self._pointers.escaped if UNKNOWN in bases else bases
-        ) & self._restricted
-        if not possible or (len(bases) == 1 and bases == possible):
-            yield "noalias", "".join(f"%{base.name}" for base in possible)
+        reachable = bases | self._pointers.escaped if UNKNOWN in bases else bases
+        restricted = reachable & self._restricted
+        if not restricted or (len(bases) == 1 and bases == restricted):
+            yield "noalias", "".join(f"%{base.name}" for base in restricted)
         if name := _type_below_char(access):
             yield "tbaa", name
         is_constant = address_of(access).type.space == CONSTANT_SPACE
         if access.opcode != "load":
-            yield "constant", "written"
+            yield "constant", "no"
         elif is_constant or "invariant.load" in access.metadata:
-            yield "constant", "constant"
-        if not {"atomic", "volatile"} & set(access.flags):
-            yield _RACE, str(id(access))
+            yield "constant", "yes"
 
-    def excuses(self) -> set[Excuse]:
-        """Those that could bear on this function."""
-        return {"races" if marks.promise == _RACE else "aliasing" for marks in self._classes}
+    def pairs(self) -> Iterator[Apart]:
+        for first, second in combinations_with_replacement(self._noted[:_MOST_ACCESSES], 2):
+            a, b, space = first.instruction, second.instruction, first.access.space
+            if space != second.access.space or a.opcode == b.opcode == "load":
+                continue
+            moves = a.opcode != "load"
+            if any(second.classes.get(kind, name) != name for kind, name in first.classes.items()):
+                yield Apart(first.access, second.access, "promised", moves)
+            elif space == "private" or first.epoch != second.epoch or not _is_plain(a, b):
+                continue
+            elif first is second:
+                size = first.access.size
+                if size > piece_of(a):
+                    moves = size > _WIDEST_ACCESS or a.alignment < min(size, 4)
+                    yield Apart(first.access, second.access, "fields", moves)
+            elif self._are_fields(first, second):
+                yield Apart(first.access, second.access, "fields", moves)
+            else:
+                yield Apart(first.access, second.access, "race", False)
+
+    def _are_fields(self, first: _Noted, second: _Noted) -> bool:
+        """Whether they are separate places at constant distances from one pointer."""
+        (root, start), (other_root, other_start) = (
+            self._pointers.anchor(address_of(each.instruction)) for each in (first, second)
+        )
+        return (
+            root == other_root and not -first.access.size < start - other_start < second.access.size
+        )
 
     def promises(self) -> set[str]:
         """What a replacement may not add."""
-        found = {
-            f"noalias on parameter {self._parameters.index(base.name) + 1}"
-            for base in self._restricted
-        }
-        for access in self._accesses:
+        numbers = [self._parameters.index(base.name) + 1 for base in self._restricted]
+        found = {f"noalias on parameter {number}" for number in numbers}
+        for each in self._noted:
             found |= {
                 f"!{kind} {' '.join(word for word in tokens if word[0] == '!')}".strip()
-                for kind, tokens in access.metadata.items()
+                for kind, tokens in each.instruction.metadata.items()
                 if kind in ("tbaa", "invariant.load", "amdgpu.noclobber")
             }
         return found
 
-    def _watched(self, excuses: frozenset[Excuse]) -> list[_Marks]:
-        return [
-            m for m in self._classes if ("races" if m.promise == _RACE else "aliasing") in excuses
-        ]
 
-    def start(self, scope: Scope, excuses: frozenset[Excuse]) -> None:
-        for marks in self._watched(excuses):
-            for kind in ("blank", "written", "read"):
-                scope.recorder.write(marks.of(kind), scope.recorder.read(SPACES[marks.space]))
+def piece_of(store: Instruction) -> int:
+    """The bytes that the machine is sure to write together."""
+    return min(4, store.alignment) if _is_plain(store) else accessed_type(store).stored_bytes
 
-    def synchronise(self, scope: Scope, excuses: frozenset[Excuse]) -> None:
-        """No access races with one on the other side of a fence or a barrier."""
-        for marks in self._watched(excuses):
-            for kind in ("written", "read") if marks.promise == _RACE else ():
-                scope.recorder.write(marks.of(kind), scope.recorder.read(marks.of("blank")))
 
-    def check(
-        self, scope: Scope, access: Instruction, address: Node, excuses: frozenset[Excuse]
-    ) -> None:
-        recorder, size = scope.recorder, accessed_type(access).stored_bytes
-        writes = access.opcode != "load"
-        for marks in self._watched(excuses):
-            if access not in self._classes[marks]:
-                continue
-            tag = self._tag(scope, marks, access, address)
-            blank, *seen = [
-                memory.load_from(
-                    recorder, recorder.read(marks.of(kind)), marks.space, address, 8 * size
-                )
-                for kind in ("blank", "written", "read")[: 2 + writes]
-            ]
-            for each in seen:
-                for byte in scope.split(recorder.make("xor", each, blank), [8] * size):
-                    harmless = recorder.or_(recorder.is_zero(byte), recorder.eq(byte, tag))
-                    scope.undefined_where(recorder.not_(harmless))
-            own = marks.of("written" if writes else "read")
-            operands = (
-                recorder.read(own),
-                memory.full_address(recorder, marks.space, address),
-                recorder.make("xor", blank, recorder.concat(*[tag] * size)),
-                recorder.const(-1, memory.dwords_in(8 * size)),
-                recorder.const(0, index_width(recorder.wave)),
-                scope.active,
-            )
-            recorder.write(
-                own, recorder.apply(Op("store", MEMORY_WIDTH, (marks.space, 8 * size)), operands)
-            )
-
-    def _tag(self, scope: Scope, marks: _Marks, access: Instruction, address: Node) -> Node:
-        recorder, members = scope.recorder, self._classes[marks]
-        if marks.promise != _RACE:
-            # Classes that share a tag only excuse less.
-            return recorder.const(sorted(set(members.values())).index(members[access]) % 255 + 1, 8)
-        own = recorder.resize(recorder.make("add", recorder.lane, recorder.const(1, 32)), 8)
-        # Lanes that all use one address act as one.
-        return recorder.select(
-            scope.node("ir_varies", Value(address)), own, recorder.const(_ALL_LANES, 8)
-        )
+def _is_plain(*accesses: Instruction) -> bool:
+    return not any({"atomic", "volatile"} & set(each.flags) for each in accesses)
 
 
 def _type_below_char(access: Instruction) -> str | None:

@@ -78,7 +78,7 @@ class _Lifter:
             lowered[number] = _BlockLifter(self, number).block()
         program = linearise(lowered, self.reading.machine.wave)
         function = signature.function_of(self.definition, program, self._unchecked())
-        return replace(function, excuses=frozenset(self.accesses.conflicts.excuses()))
+        return replace(function, apart=tuple(self.accesses.conflicts.pairs()))
 
     def _unchecked(self) -> set[str]:
         instructions = self.definition.instructions()
@@ -146,7 +146,6 @@ class _BlockLifter:
             self._define(
                 parameter.name, promised(self.scope, value, parameter.type, parameter.attributes)
             )
-        self.lifter.accesses.conflicts.start(self.scope, self.lifter.reading.excuses)
 
     def _define(self, name: str, value: Elements) -> None:
         self.values[name] = value
@@ -173,7 +172,9 @@ class _BlockLifter:
         return location
 
     def _found(self, kept: Kept) -> Node:
-        return self.recorder.apply(kept, ()) if isinstance(kept, Op) else self.recorder.read(kept)
+        if isinstance(kept, Op):
+            return self.recorder.apply(kept, ())
+        return self.scope.in_active_lanes(self.recorder.read(kept))
 
     def _operand(self, operand: Operand) -> Elements:
         recorder, leaves = self.recorder, operand.type.leaves
@@ -195,7 +196,7 @@ class _BlockLifter:
 
     def _instruction(self, instruction: Instruction) -> Elements:
         if instruction.opcode == "phi":
-            read, flags = self.recorder.read, instruction.flags
+            read, flags = self._found, instruction.flags
             return [
                 with_fast_math(self.scope, Element(read(bits), read(poison)), leaf, flags)
                 for (bits, poison), leaf in zip(
@@ -227,7 +228,7 @@ class _BlockLifter:
                 pointer._replace(bits=self.recorder.resize(pointer.bits, instruction.type.size))
             ]
         if opcode == "fence" or instruction.calls(*_BARRIERS):
-            accesses.conflicts.synchronise(scope, self.lifter.reading.excuses)
+            accesses.conflicts.synchronise()
             return []
         if instruction.calls("lifetime"):
             return []

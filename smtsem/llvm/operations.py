@@ -131,18 +131,15 @@ def _getelementptr(
 
     pointer, total, inside = base[0], None, Type("array", 0, (instruction.subject,))
     for [index], operand in zip(indices, instruction.operands[1:], strict=True):
-        if inside.kind in ("struct", "packed"):
-            field = index.bits.value or 0
-            offset, inside = constant(inside.offsets[field]), inside.members[field]
-        else:
-            inside = inside.members[0]
-            if operand.type.size > width:
-                [index] = Operation(scope, "ir_trunc", [operand.type], word, sorted(flags)).on(
-                    [[index]]
-                )
-            offset = Element(recorder.resize(index.bits, width, signed=True), index.poison)
-            if inside.stride != 1:
-                offset = arithmetic("ir_mul", offset, constant(inside.stride), flags)
+        inside, start, stride = inside.indexed(index.bits.value or 0)
+        if operand.type.size > width:
+            narrowing = Operation(scope, "ir_trunc", [operand.type], word, sorted(flags))
+            [index] = narrowing.on([[index]])
+        offset = Element(recorder.resize(index.bits, width, signed=True), index.poison)
+        if not stride:
+            offset = Element(recorder.const(start, width), index.poison)
+        elif stride != 1:
+            offset = arithmetic("ir_mul", offset, constant(stride), flags)
         if offset.bits.value == 0 and offset.poison.value == 0:
             continue
         total = arithmetic("ir_add", total, offset, flags) if total else offset

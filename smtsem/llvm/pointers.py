@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from smtsem.core.errors import Unsupported
+from smtsem.core.ops import signed
 from smtsem.llvm.ir import Definition, Instruction, Operand
 from smtsem.llvm.types import Type
 
@@ -44,6 +45,7 @@ class Pointers:
                 found = self._inherited(each)
                 growing |= found != self._bases[each.name]
                 self._bases[each.name] = found
+        self._makers = {each.name: each for each in deriving}
         self.escaped: set[Base] = set()
         """What an unknown pointer may be based on, too."""
         for each in instructions:
@@ -60,6 +62,24 @@ class Pointers:
         """The object of that kind, if the pointer can be based on no other."""
         base, *others = self.bases(operand) or {UNKNOWN}
         return base.name if base.kind == kind and not others else None
+
+    def anchor(self, pointer: Operand) -> tuple[str, int]:
+        """The value that the pointer is a constant number of bytes from, and that number."""
+        maker = pointer.expression or self._makers.get(
+            pointer.name if pointer.kind == "local" else ""
+        )
+        if (
+            maker
+            and maker.opcode == "getelementptr"
+            and all(e.kind == "bits" for e in maker.operands[1:])
+        ):
+            root, offset = self.anchor(maker.operands[0])
+            inside = Type("array", 0, (maker.subject,))
+            for index in maker.operands[1:]:
+                inside, start, stride = inside.indexed(index.bits)
+                offset += start + stride * signed(index.bits, index.type.size)
+            return root, offset
+        return f"{pointer.kind} {pointer.name or id(pointer)}", 0
 
     def _inherited(self, instruction: Instruction) -> set[Base]:
         pointers = [each for each in instruction.operands if each.type.kind == "ptr"]

@@ -88,7 +88,7 @@ class RandomFunction:
         return replace(self, parameters=parameters, statements=tuple(reversed(kept)))
 
     def simpler(self) -> Iterator["RandomFunction"]:
-        """Each has fewer statements: it returns earlier, or has a parameter or an operand for one."""
+        """Each returns earlier, or has a parameter or an operand in place of one statement."""
         for statement in self.statements[:-1]:
             yield replace(self, result=statement.result).pruned()
         for gone in reversed(self.statements[:-1]):
@@ -268,11 +268,14 @@ class _Builder:
         listed = [a if isinstance(a, str) else f"{a.type} {{{next(numbers)}}}" for a in arguments]
         return self.add(type_, f"call {type_} @llvm.amdgcn.{name}({', '.join(listed)})", *operands)
 
+    def own_lane(self) -> Value:
+        return self.call("mbcnt.hi", "i32 -1", self.call("mbcnt.lo", "i32 -1", "i32 0"))
+
     def other_lane(self) -> Value:
         """Within the lane's own half, where every target agrees, unless it is arbitrary."""
         if self.random.random() < 0.4:
             return self.value("i32")
-        lane = self.call("mbcnt.hi", "i32 -1", self.call("mbcnt.lo", "i32 -1", "i32 0"))
+        lane = self.own_lane()
         result = self.add("i32", f"xor i32 {{0}}, {self.random.randrange(1, 32)}", lane)
         self._unused.remove(result)
         return result
@@ -302,15 +305,18 @@ class _Builder:
         def address() -> Value:
             return self.add("i32", "shl i32 {0}, 2", self.other_lane())
 
+        def write_lane() -> Value:
+            """To an active one: llc does not preserve the caller's value in any other."""
+            first = self.call("readfirstlane", self.own_lane())
+            return self.call("writelane", self.call("readfirstlane", x), first, self.value("i32"))
+
         options: list[Callable[[], Value]] = [
             *[dpp] * 4,
             lambda: self.call("ds.swizzle", x, f"i32 {bits(16)}"),
             lambda: self.call("ds.bpermute", address(), x),
             lambda: self.call("readfirstlane", x),
             lambda: self.call("readlane", x, f"i32 {bits(5)}"),
-            lambda: self.call(
-                "writelane", self.call("readfirstlane", x), f"i32 {bits(5)}", self.value("i32")
-            ),
+            write_lane,
             lambda: self.call(
                 "ballot",
                 self.add("i1", "icmp ult i32 {0}, {1}", x, self.operand("i32")),

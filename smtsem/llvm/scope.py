@@ -4,6 +4,7 @@ from typing import NamedTuple, TypeAlias
 
 from smtsem.core.errors import InputError, Unsupported
 from smtsem.core.locations import ACTIVE, UNDEFINED
+from smtsem.core.ops import Op
 from smtsem.core.targets import Machine
 from smtsem.graph import Node
 from smtsem.llvm.types import Type
@@ -71,6 +72,12 @@ class Scope(Lowering):
         if condition is not recorder.false:
             happens = recorder.in_any_lane(recorder.and_(recorder.read(ACTIVE), condition))
             recorder.write(UNDEFINED, recorder.or_(recorder.read(UNDEFINED), happens))
+
+    def in_active_lanes(self, node: Node) -> Node:
+        """Says that only these matter, which lets terms see through an earlier masked write."""
+        if not node.varying or node.fixed:
+            return node
+        return self.recorder.apply(Op("when", node.width), (self.recorder.read(ACTIVE), node))
 
     def any_poison(self, elements: Elements) -> Node:
         return self.recorder.or_(*[element.poison for element in elements])

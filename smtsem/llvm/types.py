@@ -92,6 +92,15 @@ class Type:
         parts = zip(self.offsets, self.parts, strict=True)
         return [piece for start, part in parts for piece in part.pieces(offset + start)]
 
+    def indexed(self, field: int) -> tuple["Type", int, int]:
+        """What an index of getelementptr leads to: a type, a fixed offset, and the index's stride.
+
+        `field` is the index, which only a struct needs to know.
+        """
+        if self.kind in ("struct", "packed"):
+            return self.members[field], self.offsets[field], 0
+        return self.members[0], 0, self.members[0].stride
+
     def member(self, path: tuple[int, ...]) -> tuple[int, "Type"]:
         """The first leaf and the type of what `extractvalue` takes."""
         first, found = 0, self
