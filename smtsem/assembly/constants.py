@@ -60,8 +60,11 @@ def encode_constant(
     elif isinstance(number, Hole) and (width == 32 or type_ == "b16"):
         return _either_way(number, forced)
     elif type_ != "b16":
-        is_inline = holes.within(number, ones(width) - 15, ones(width))
-        number = holes.calculate("-", number, 1 << width) if is_inline else number
+        # One spelling for each value: negative for -16 to -1, and otherwise unsigned.
+        if holes.within(number, ones(width) - 15, ones(width)):
+            number = holes.calculate("-", number, 1 << width)
+        elif not holes.within(number, -16, ones(width)):
+            number = holes.calculate("+", number, 1 << width)
     if not forced and _is_inline(number, type_):
         return Constant(number, False)
     # The literal of a 16-bit float has zeros above it; that of a 16-bit integer has its sign.
@@ -93,13 +96,14 @@ def _wide(number: Integer | float, type_: str, forced: bool, is_signed: bool) ->
     return Constant(extended if is_signed else low, True)
 
 
-def widened_inline(bits: int) -> int:
-    """The f32 of an inline f16. Inline integers stay as they are."""
-    if bits == _INVERSE_TWO_PI["f16"]:
-        return _INVERSE_TWO_PI["f32"]
-    return next(
-        (float_bits(x, "f32") for x in _INLINE_FLOATS if float_bits(x, "f16") == bits), bits
-    )
+def reformatted_inline(bits: int, old: str, new: str) -> int:
+    """An inline float's bits in another format. An inline integer stays as it is."""
+    return dict(zip(_inline_floats(old), _inline_floats(new), strict=True)).get(bits, bits)
+
+
+@cache
+def _inline_floats(format_: str) -> list[int]:
+    return [_INVERSE_TWO_PI[format_], *(float_bits(x, format_) for x in _INLINE_FLOATS)]
 
 
 def _is_inline(bits: Integer, type_: str) -> bool:
@@ -113,10 +117,10 @@ def _is_inline(bits: Integer, type_: str) -> bool:
 @cache
 def _inline_patterns(type_: str) -> frozenset[int]:
     width, format_ = CONSTANT_TYPES[type_]
-    patterns = [_INVERSE_TWO_PI[format_], *(float_bits(x, format_) for x in _INLINE_FLOATS)]
+    patterns = _inline_floats(format_)
     if type_ == "twin_f16":
         patterns = [each << 16 | each for each in patterns]
-    return frozenset([*patterns, *(signed(each, width) for each in patterns if type_ != "b16")])
+    return frozenset([*patterns, *(signed(each, width) for each in patterns if width == 64)])
 
 
 def float_bits(number: float, format_: str) -> int:

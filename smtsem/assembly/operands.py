@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from smtsem import holes
-from smtsem.assembly.constants import CONSTANT_TYPES, FIELD_RANGES, encode_constant, widened_inline
+from smtsem.assembly.constants import CONSTANT_TYPES, FIELD_RANGES, encode_constant, reformatted_inline
 from smtsem.assembly.expressions import Address, Call
 from smtsem.assembly.forms import Form, Slot
 from smtsem.assembly.instruction import Operand, type_width
@@ -12,7 +12,7 @@ from smtsem.assembly.macros import macro_value
 from smtsem.assembly.modifiers import in_range
 from smtsem.assembly.registers import Register, check_register
 from smtsem.assembly.statements import Field
-from smtsem.core.errors import InputError, SmtsemError
+from smtsem.core.errors import InputError, SmtsemError, Unsupported
 from smtsem.core.ops import ones
 from smtsem.core.targets import Machine
 from smtsem.holes import Hole, Integer
@@ -63,12 +63,10 @@ def bind_slot(
     if isinstance(value, Address):
         operand = Operand(parameter, marks=("lit",), unmodelled=value.symbol)
     elif isinstance(value, int | float | Hole):
-        operand = _constant(value, field.marks, parameter, slot, form)
+        operand = _as_read(_constant(value, field.marks, parameter, slot, form), slot, modifiers)
     else:
         raise InputError("expected a number")
-    if "lit" not in operand.marks:
-        return _mixed_inline(operand, modifiers) if parameter.type == "mix" else operand
-    if "literal" not in slot.takes and not form.has_literal:
+    if "lit" in operand.marks and "literal" not in slot.takes and not form.has_literal:
         message = f"on {machine.target} this operand takes inline constants, but no literal"
         raise literal_error(message, [operand])
     return operand
@@ -84,6 +82,8 @@ def _constant(
             number = _with_sign(mark, number, CONSTANT_TYPES[type_].width)
     if form.encoding == "vop3p" and slot.words == 2:
         type_, kept = "b32", (*kept, "narrow")
+    elif slot.words > 1 and CONSTANT_TYPES[type_].width < 32 * slot.words:
+        raise Unsupported("a constant in place of several packed values")
     bits, is_literal = encode_constant(number, type_, forced, parameter.type == "i64")
     if is_literal:
         if type_ == "f64" and kept and not isinstance(number, float):
@@ -103,9 +103,15 @@ def _with_sign(mark: str, number: Integer | float, width: int) -> Integer | floa
     return bits ^ 1 << width - 1 if mark == "neg" else bits & ones(width - 1)
 
 
-def _mixed_inline(operand: Operand, modifiers: Mapping[str, Integer]) -> Operand:
-    """An inline float takes the format that op_sel_hi gives its source."""
-    source = int(operand.parameter.name[1:])
-    if holes.known(modifiers.get("op_sel_hi", 0)) >> source & 1:
+def _as_read(operand: Operand, slot: Slot, modifiers: Mapping[str, Integer]) -> Operand:
+    """An inline float takes the format that hardware reads, which LLVM's operand may not have."""
+    parameter = operand.parameter
+    written, read = CONSTANT_TYPES[slot.constant].format, parameter.type.removeprefix("pk_")
+    if read == "mix":
+        source = int(parameter.name[1:])
+        read = "f16" if holes.known(modifiers.get("op_sel_hi", 0)) >> source & 1 else "f32"
+    if read == written or read not in ("f16", "bf16", "f32") or "narrow" in operand.marks:
         return operand
-    return operand._replace(value=widened_inline(holes.known(operand.value or 0)))
+    bits = holes.known(operand.value or 0)
+    is_inline = "lit" not in operand.marks
+    return operand._replace(value=reformatted_inline(bits, written, read) if is_inline else bits)

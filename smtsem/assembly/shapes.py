@@ -81,12 +81,13 @@ def _shape(instruction: Instruction, prefix: str, machine: Machine, bound: Bindi
         return Shape(definition, instruction.encoding, "", (), ())
     if "indexed" in definition.traits:
         _check_indexed(instruction)
+    is_lane_wise = instruction.encoding in VALU_ENCODINGS and _writes_lanes(instruction)
     ports: list[Port] = []
     first_writer: dict[tuple[Location, ...], Port] = {}
     for operand in instruction.operands:
         if operand.parameter.type == "label":
             continue
-        port = _port(operand, instruction.encoding in VALU_ENCODINGS, prefix, machine, bound)
+        port = _port(operand, is_lane_wise, prefix, machine, bound)
         if port.is_written and port.words:
             half = operand.register.half if operand.register else ""
             if half == "h" or (not half and not first_writer and instruction.writes_high_half):
@@ -109,7 +110,12 @@ def _shape(instruction: Instruction, prefix: str, machine: Machine, bound: Bindi
     )
 
 
-def _port(operand: Operand, is_valu: bool, prefix: str, machine: Machine, bound: Bindings) -> Port:
+def _writes_lanes(instruction: Instruction) -> bool:
+    """A few vector instructions write an SGPR, and so need sources that are the same in all lanes."""
+    return not instruction.operands or "sgpr" not in instruction.operands[0].parameter.traits
+
+
+def _port(operand: Operand, is_lane_wise: bool, prefix: str, machine: Machine, bound: Bindings) -> Port:
     parameter, register, marks = operand.parameter, operand.register, operand.marks
     is_written = operand.is_written
     if operand.unmodelled or (register and register.bank == "named"):
@@ -129,7 +135,7 @@ def _port(operand: Operand, is_valu: bool, prefix: str, machine: Machine, bound:
     else:
         locations, varying = (), False
     # Where a VGPR could stand, an SGPR or a constant shares its Routine.
-    if is_valu and not is_written and not parameter.traits and parameter.type != "mask":
+    if is_lane_wise and not is_written and not parameter.traits and parameter.type != "mask":
         varying = True
     words = _stand_ins(prefix + parameter.name, parameter.type, varying, machine.wave)
     if is_written:
