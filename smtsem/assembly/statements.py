@@ -56,7 +56,7 @@ def at_column(column: int) -> Position:
 
 @cache
 def parser() -> lark.Lark:
-    return load_parser(Path(__file__).with_name("operands.lark"), ["items"])
+    return load_parser(Path(__file__).with_name("operands.lark"), ["items"], lexer="basic")
 
 
 def parse_statements(text: str, holes: Sequence[Hole] = ()) -> list[Statement]:
