@@ -1,6 +1,5 @@
 """Turns a listing into a Program, with one step for each instruction."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -104,7 +103,7 @@ def _constant_step(text: str, machine: Machine) -> Step:
 def _targets(instructions: list[Instruction], listing: Listing) -> dict[int, int]:
     """For each instruction that can jump, the index of the one it jumps to."""
     targets: dict[int, int] = {}
-    addresses = [0, *accumulate(each.size for each in instructions)]
+    offsets: dict[int, int] = {}
     for index, instruction in enumerate(instructions):
         if instruction.encoding != "sopp":
             continue
@@ -114,10 +113,19 @@ def _targets(instructions: list[Instruction], listing: Listing) -> dict[int, int
             if goal.label is not None:
                 targets[index] = listing.find_label(goal.label, index)
             elif goal.parameter.type == "label":
-                require_known(operand for each in instructions for operand in each.operands)
-                address = addresses[index + 1] + 4 * signed(known(goal.value or 0) & ones(16), 16)
-                targets[index] = bisect_left(addresses, address)
-                if addresses[targets[index] :][:1] != [address]:
-                    position = listing.lines[index].position
-                    raise Unsupported("a branch to no instruction of this listing", position)
-    return targets
+                offsets[index] = 4 * signed(known(goal.value or 0) & ones(16), 16)
+    return targets | _offset_targets(offsets, instructions, listing) if offsets else targets
+
+
+def _offset_targets(
+    offsets: dict[int, int], instructions: list[Instruction], listing: Listing
+) -> dict[int, int]:
+    """An offset counts bytes from the end of its branch."""
+    require_known(operand for each in instructions for operand in each.operands)
+    addresses = [0, *accumulate(each.size for each in instructions)]
+    indexes = {address: index for index, address in enumerate(addresses)}
+    for index, offset in offsets.items():
+        if addresses[index + 1] + offset not in indexes:
+            position = listing.lines[index].position
+            raise Unsupported("a branch to no instruction of this listing", position)
+    return {index: indexes[addresses[index + 1] + offset] for index, offset in offsets.items()}
