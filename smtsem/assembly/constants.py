@@ -77,7 +77,11 @@ def _either_way(number: Hole, forced: bool) -> Constant:
 
 
 def _wide(number: Integer | float, type_: str, forced: bool, is_signed: bool) -> Constant:
-    if isinstance(number, Hole) and type_ != "f64" and holes.within(number, 0, ones(32 - is_signed)):
+    if (
+        isinstance(number, Hole)
+        and type_ != "f64"
+        and holes.within(number, 0, ones(32 - is_signed))
+    ):
         return _either_way(number, forced)
     is_float = isinstance(number, float)
     bits = signed(float_bits(number, "f64"), 64) if isinstance(number, float) else number

@@ -3,7 +3,12 @@
 from collections.abc import Mapping
 
 from smtsem import holes
-from smtsem.assembly.constants import CONSTANT_TYPES, FIELD_RANGES, encode_constant, reformatted_inline
+from smtsem.assembly.constants import (
+    CONSTANT_TYPES,
+    FIELD_RANGES,
+    encode_constant,
+    reformatted_inline,
+)
 from smtsem.assembly.expressions import Address, Call
 from smtsem.assembly.forms import Form, Slot
 from smtsem.assembly.instruction import Operand, type_width

@@ -115,7 +115,9 @@ def _writes_lanes(instruction: Instruction) -> bool:
     return not instruction.operands or "sgpr" not in instruction.operands[0].parameter.traits
 
 
-def _port(operand: Operand, is_lane_wise: bool, prefix: str, machine: Machine, bound: Bindings) -> Port:
+def _port(
+    operand: Operand, is_lane_wise: bool, prefix: str, machine: Machine, bound: Bindings
+) -> Port:
     parameter, register, marks = operand.parameter, operand.register, operand.marks
     is_written = operand.is_written
     if operand.unmodelled or (register and register.bank == "named"):
@@ -162,8 +164,12 @@ def _check_modelled(operand: Operand) -> None:
 
 def _check_indexed(instruction: Instruction) -> None:
     """The body finds its registers by number, so nothing can be applied around it."""
-    if instruction.extension or instruction.modifiers or any(
-        {"neg", "abs", "sext"}.intersection(operand.marks) for operand in instruction.operands
+    if (
+        instruction.extension
+        or instruction.modifiers
+        or any(
+            {"neg", "abs", "sext"}.intersection(operand.marks) for operand in instruction.operands
+        )
     ):
         raise Unsupported("a modifier on an indexed move")
     for operand in instruction.operands:

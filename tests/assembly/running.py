@@ -16,7 +16,9 @@ class Outcome(NamedTuple):
 
     def lanes(self, name):
         value = self.state[name]
-        return [_number(each) for each in (value if isinstance(value, list) else [value] * self.wave)]
+        return [
+            _number(each) for each in (value if isinstance(value, list) else [value] * self.wave)
+        ]
 
     def value(self, name):
         """Of a scalar register, or of lane 0."""

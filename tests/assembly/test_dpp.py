@@ -44,7 +44,9 @@ def test_each_control_with_masks_bound_ctrl_and_fi(target, wave, control, source
         for i in range(wave):
             j = source_of(i)
             readable = j is not None and (fi or state["exec"] >> j & 1)
-            if state["exec"] >> i & rows >> i // 16 & banks >> i // 4 % 4 & 1 and (readable or bound):
+            if state["exec"] >> i & rows >> i // 16 & banks >> i // 4 % 4 & 1 and (
+                readable or bound
+            ):
                 expected[i] = (state["v1"][j] if readable else 0) ^ state["v2"][i]
         ran = run(f"v_xor_b32_dpp v0, v1, v2 {control} {tail}", target, state, wave)
         assert ran.lanes("v0") == expected

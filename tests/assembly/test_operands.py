@@ -87,7 +87,13 @@ def test_halves_and_signs(target, text, value):
     assert run(text, target, {"v0": OLD, "v1": 0x01000011, "v2": 0x02000022}).value("v0") == value
 
 
-FIELDS = {"BYTE_0": (0, 8), "BYTE_2": (16, 8), "BYTE_3": (24, 8), "WORD_1": (16, 16), "DWORD": (0, 32)}
+FIELDS = {
+    "BYTE_0": (0, 8),
+    "BYTE_2": (16, 8),
+    "BYTE_3": (24, 8),
+    "WORD_1": (16, 16),
+    "DWORD": (0, 32),
+}
 
 
 @pytest.mark.parametrize("unused", ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE", ""])
@@ -102,7 +108,9 @@ def test_sdwa(source, unused):
         value &= (1 << width) - 1
         value -= (unused == "UNUSED_SEXT" and value >> width - 1) << width
         kept = OLD & ~((1 << width) - 1 << low) if unused in ("UNUSED_PRESERVE", "") else 0
-        tail = f"dst_sel:{written_field} {'dst_unused:' * bool(unused)}{unused} src0_sel:{read_field}"
+        tail = (
+            f"dst_sel:{written_field} {'dst_unused:' * bool(unused)}{unused} src0_sel:{read_field}"
+        )
         ran = run(f"v_mov_b32_sdwa v0, {source} {tail}", "gfx900", {"v0": OLD, "v1": bits})
         assert ran.value("v0") == (value << low | kept) & 0xFFFFFFFF
 

@@ -62,7 +62,12 @@ def test_swizzle_macros(macro, offset):
 @pytest.mark.parametrize(
     ("target", "text", "column", "message"),
     [
-        ("gfx942", "v_mvo_b32 v0, v1", 1, "unknown instruction 'v_mvo_b32'; did you mean 'v_mov_b32'"),
+        (
+            "gfx942",
+            "v_mvo_b32 v0, v1",
+            1,
+            "unknown instruction 'v_mvo_b32'; did you mean 'v_mov_b32'",
+        ),
         ("gfx942", "v_permlane16_swap_b32 v0, v1", 1, "gfx942 has no .*, which is on gfx950"),
         ("gfx942", "v_mov_b32 v0", 1, "takes 2 operands, not 1"),
         ("gfx942", "v_mov_b32 s0, v1", 11, "expected a VGPR of 32 bits, not s0"),
@@ -111,7 +116,13 @@ def test_a_mistake_is_reported_before_what_is_unsupported():
 
 @pytest.mark.parametrize(
     "text",
-    ["v_mov_b32 v0, " + "(" * 3000, "v_mov_b32 v0, " + "-" * 3000 + "1", "x" * 10**6, "/* x", "a:\na:"],
+    [
+        "v_mov_b32 v0, " + "(" * 3000,
+        "v_mov_b32 v0, " + "-" * 3000 + "1",
+        "x" * 10**6,
+        "/* x",
+        "a:\na:",
+    ],
     ids=["brackets", "signs", "long line", "open comment", "label twice"],
 )
 def test_input_past_a_limit_is_refused(text):
@@ -129,7 +140,18 @@ def test_damaged_lines_never_crash_the_reader():
         "s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)",
         "global_load_b64 v[0:1], v2, s[0:1] offset:-8 glc",
     ]
-    pieces = [*"[](),:|-$.\"\0é", "::", "1e999", "0x", "$0", "a@b", "[1,2]", "[v0,v2]", "f()", " off"]
+    pieces = [
+        *'[](),:|-$."\0é',
+        "::",
+        "1e999",
+        "0x",
+        "$0",
+        "a@b",
+        "[1,2]",
+        "[v0,v2]",
+        "f()",
+        " off",
+    ]
     pieces += [word for line in lines for word in line.split()]
     choices, refused = random.Random(0), 0
     for _ in range(1000):
