@@ -64,9 +64,14 @@ def _explain(words: list[str]) -> NoReturn:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"smtsem {__version__}")
+    parser.add_argument("--schema", action="store_true", help="print a proof file's JSON Schema")
     if not words:
         parser.exit(2, parser.format_help())
-    parser.parse_known_args(words[:1])
+    if parser.parse_known_args(words[:1])[0].schema:
+        from importlib.resources import files
+
+        print(files("smtsem.proof_files").joinpath("schema.json").read_text("utf-8"), end="")
+        parser.exit()
     parser.error(f"unknown command {words[0]!r}{suggestion(words[0], COMMANDS)}")
 
 

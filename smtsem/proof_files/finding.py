@@ -87,6 +87,8 @@ def _llvm_proofs(file: ProofFile, opt: str | None) -> list[Proof | Result]:
 
     proofs = proofs_in(file.path, opt)
     if file.named and not proofs:
-        message = "this is neither an @src/@tgt pair nor a lit test"
+        message = (
+            "this is neither an @src/@tgt pair nor a lit test; to compile it, use `smtsem validate`"
+        )
         raise InputError(message, Position(str(file.path)))
     return proofs

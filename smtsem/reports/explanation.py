@@ -114,7 +114,7 @@ def _difference(
             yield f"  inactive on entry: {lanes_phrase(difference.inactive)}"
         yield from _indented(_state("at the end:", example.after, example.wave))
     if difference.position:
-        yield f"  written at {difference.position}: {difference.code.strip()}"
+        yield f"  written at {difference.position}: {difference.code.strip()}".removesuffix(": ")
     elif is_state:
         yield f"  {'after' if titles[1] == 'after' else 'the code'} does not write it"
 
@@ -128,22 +128,28 @@ def _rows(
     values = (entry, example.before.get(name, entry), example.after.get(name, entry))
     heading = ("entry", *titles)
     if any(isinstance(value, Mapping) for value in values):
-        wrong = differing_bytes(name, example)
+        wrong = _differing_bytes(name, example)
         rows = [(hex(at), *(f"{byte:#04x}" for byte in bytes_)) for at, bytes_ in wrong.items()]
         return [("address", *heading), *rows]
     if not difference.lanes:
-        return [heading, tuple(str(in_lane(value, 0)) for value in values)]
+        return [heading, _cells(values, 0)]
     rows = [
         (
             f"{lane} (inactive)" if lane in difference.inactive else str(lane),
-            *(str(in_lane(value, lane)) for value in values),
+            *_cells(values, lane),
         )
         for lane in difference.lanes
     ]
     return [("lane", *heading), *rows]
 
 
-def differing_bytes(space: str, example: Counterexample) -> dict[int, tuple[int, int, int]]:
+def _cells(values: tuple[Any, Any, Any], lane: int) -> tuple[str, ...]:
+    """Where the same bits are wrong, it is because they are poison."""
+    entry, before, after = (str(in_lane(value, lane)) for value in values)
+    return entry, before, "poison" if after == before else after
+
+
+def _differing_bytes(space: str, example: Counterexample) -> dict[int, tuple[int, int, int]]:
     """By address, the byte on entry, after `before` and after `after`."""
     entry, before, after = (
         bytes_by_address(chunks_from_json(state.get(space, {}), space))
