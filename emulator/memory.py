@@ -1,6 +1,6 @@
 """One wave's address space as a concrete value. A batch is an object array of shape (waves, 1)."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -30,34 +30,68 @@ _CORNER_WORDS = np.array(
 )
 
 
-class Run(NamedTuple):
-    """Bytes at distinct addresses, in ascending order. It is never empty."""
+class Bytes(NamedTuple):
+    """Some bytes, each with its address."""
 
     addresses: Array
     data: Array
 
+
+class Run:
+    """The bytes of some stores in a row. They are only sorted once something looks among them."""
+
+    __slots__ = ("_parts", "_sorted", "count", "highest", "lowest")
+
+    def __init__(self, parts: "tuple[Run, ...] | Callable[[], Bytes]", lowest: int, highest: int):
+        self._parts = parts
+        self._sorted: Bytes | None = None
+        self.count: int = sum(each.count for each in parts) if isinstance(parts, tuple) else 1
+        self.lowest, self.highest = lowest, highest
+        """No address lies outside these."""
+
     @staticmethod
     def of(addresses: Array, data: Array) -> "Run":
-        """Of several bytes for one address, the last is kept."""
-        order = addresses.argsort(kind="stable")
-        ascending = addresses[order]
-        last = np.ones(len(order), bool)
-        last[:-1] = ascending[1:] != ascending[:-1]
-        return Run(ascending[last], data[order[last]])
+        return Run(lambda: Bytes(addresses, data), int(addresses.min()), int(addresses.max()))
 
     @staticmethod
-    def merged(runs: Iterable["Run"]) -> "Run":
-        return Run.of(*map(np.concatenate, zip(*runs, strict=True)))
+    def joined(*runs: "Run") -> "Run":
+        return Run(runs, min(run.lowest for run in runs), max(run.highest for run in runs))
+
+    def _in_order(self) -> list[Bytes]:
+        if self._sorted:
+            return [self._sorted]
+        if isinstance(self._parts, tuple):
+            return [each for run in self._parts for each in run._in_order()]
+        return [self._parts()]
+
+    def sorted(self) -> Bytes:
+        """By address. Of several bytes for one address, the last is kept."""
+        if not self._sorted:
+            addresses, data = map(np.concatenate, zip(*self._in_order(), strict=True))
+            order = addresses.argsort(kind="stable")
+            ascending = addresses[order]
+            last = np.ones(len(order), bool)
+            last[:-1] = ascending[1:] != ascending[:-1]
+            self._sorted, self._parts = Bytes(ascending[last], data[order[last]]), ()
+        return self._sorted
+
+    def overlay(self, addresses: Array, data: Array) -> Array:
+        """Put its bytes into `data`, and say where."""
+        held = self.sorted()
+        places = held.addresses.searchsorted(addresses)
+        hit: Array = held.addresses.take(places, mode="clip") == addresses
+        np.copyto(data, held.data.take(places, mode="clip"), where=hit)
+        return hit
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Memory:
-    """Immutable. A byte that nothing set is zero, or pseudo-random if there is a `seed`."""
+    """Never changed. A byte that nothing set is zero, or pseudo-random if there is a `seed`."""
 
     given: Run | None = None
     seed: int = 0
     written: tuple[Run, ...] = ()
-    """Oldest first. Each is over twice as long as the next, so versions share most of them."""
+    """Oldest first. Each has more stores than the next, so there are few and versions share them."""
     log: list[Array] | None = None
     """Collects the addresses whose content on entry was looked at."""
 
@@ -65,18 +99,18 @@ class Memory:
     def from_chunks(chunks: Mapping[int, bytes], seed: int = 0) -> "Memory":
         """With each string of bytes at its address. Later ones cover earlier ones."""
         runs = [
-            Run(_span(start, len(data)), np.frombuffer(data, np.uint8))
+            Run.of(_span(start, len(data)), np.frombuffer(data, np.uint8))
             for start, data in chunks.items()
             if data
         ]
-        return Memory(Run.merged(runs) if runs else None, seed)
+        return Memory(Run.joined(*runs) if runs else None, seed)
 
     def chunks(self) -> dict[int, bytes]:
         """All that was given or written, as the longest strings of adjacent bytes."""
         runs = [*([self.given] if self.given else []), *self.written]
         if not runs:
             return {}
-        addresses, data = Run.merged(runs)
+        addresses, data = Run.joined(*runs).sorted()
         starts = np.flatnonzero(np.diff(addresses) != 1) + 1
         pieces = zip(np.split(addresses, starts), np.split(data, starts), strict=True)
         return {int(where[0]): piece.tobytes() for where, piece in pieces}
@@ -86,32 +120,33 @@ class Memory:
 
     def bytes_at(self, addresses: Array) -> Array:
         data = background(np.uint64(self.seed), addresses)
-        self.overlay(addresses, data)
+        self.overlay(addresses, data, 0, 2**64)
         return data
 
-    def overlay(self, addresses: Array, data: Array) -> None:
-        """Replace the background bytes in `data` by those that were given or written."""
+    def overlay(self, addresses: Array, data: Array, lowest: int, highest: int) -> None:
+        """Replace the background in `data` by what was given or written at `addresses`.
+
+        Those lie from `lowest` to `highest`.
+        """
         if self.given:
-            _overlay(self.given, addresses, data)
-        covered = [_overlay(run, addresses, data) for run in self.written]
+            self.given.overlay(addresses, data)
+        near = [run for run in self.written if run.lowest <= highest and lowest <= run.highest]
+        covered = [run.overlay(addresses, data) for run in near]
         if self.log is not None:
             self.log.append(addresses[~np.logical_or.reduce(covered)] if covered else addresses)
 
-    def stored(self, addresses: Array, data: Array) -> "Memory":
-        """After writing the bytes in order."""
-        if not len(addresses):
-            return self
-        runs = [*self.written, Run.of(addresses, data)]
-        while len(runs) > 1 and len(runs[-2].data) <= 2 * len(runs[-1].data):
-            runs[-2:] = [Run.merged(runs[-2:])]
-        return Memory(self.given, self.seed, tuple(runs), self.log)
+    def stored(self, run: Run) -> "Memory":
+        written = self.written
+        while written and written[-1].count <= run.count:
+            written, run = written[:-1], Run.joined(written[-1], run)
+        return Memory(self.given, self.seed, (*written, run), self.log)
 
     def differences(self, other: "Memory") -> Array:
         """The addresses at which two memories with one background differ."""
         runs = [run for each in (self, other) for run in (each.given, *each.written) if run]
         if self is other or not runs:
             return np.empty(0, np.uint64)
-        addresses = np.concatenate([run.addresses for run in runs])
+        addresses = np.concatenate([run.sorted().addresses for run in runs])
         mine, theirs = (replace(each, log=None).bytes_at(addresses) for each in (self, other))
         differing = np.unique(addresses[mine != theirs])
         for each in (self, other):
@@ -127,12 +162,12 @@ class Memory:
         """Of a watched memory: only the bytes noted so far, with zero everywhere else."""
         if not self.log or not (addresses := np.unique(np.concatenate(self.log))).size:
             return Memory()
-        return Memory(Run(addresses, replace(self, log=None).bytes_at(addresses)))
+        return Memory(Run.of(addresses, replace(self, log=None).bytes_at(addresses)))
 
 
 def batch(memories: Iterable[Memory]) -> Array:
     """The emulator's value for an address space: one memory for each wave, or one for all."""
-    return np.array([[memory] for memory in memories], object)
+    return np.fromiter(memories, object).reshape(-1, 1)
 
 
 def random_memories(generator: np.random.Generator, waves: int) -> Array:
@@ -152,10 +187,3 @@ def background(seeds: Array | np.uint64, addresses: Array) -> Array:
 
 def _span(start: int, size: int) -> Array:
     return np.arange(size, dtype=np.uint64) + np.uint64(start)
-
-
-def _overlay(run: Run, addresses: Array, data: Array) -> Array:
-    places = run.addresses.searchsorted(addresses)
-    hit: Array = run.addresses.take(places, mode="clip") == addresses
-    np.copyto(data, run.data.take(places, mode="clip"), where=hit)
-    return hit

@@ -1,13 +1,14 @@
 """The primitive operations on address spaces; `smtsem.memory` says what each means."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from smtsem.core.locations import OFFSET_WIDTHS
 from smtsem.core.ops import Op, ones
 from smtsem.emulator.arrays import Array, Kernel, convert
-from smtsem.emulator.memory import Memory, background, batch
+from smtsem.emulator.memory import Bytes, Memory, Run, background, batch
 
 
 def _byte_addresses(space: str, address: Array, size: int) -> Array:
@@ -39,6 +40,11 @@ def _each_wave(memories: Array, waves: int) -> list[Memory]:
     return listed if len(listed) == waves else listed * waves
 
 
+def _bounds(addresses: Array) -> tuple[list[int], list[int]]:
+    """The lowest and the highest in each wave."""
+    return addresses.min(axis=(1, 2)).tolist(), addresses.max(axis=(1, 2)).tolist()
+
+
 def _load(op: Op) -> Kernel:
     def load(memories: Array, address: Array) -> Array:
         waves = max(len(memories), len(address))
@@ -47,9 +53,10 @@ def _load(op: Op) -> Kernel:
         listed = _each_wave(memories, waves)
         seeds = np.array([memory.seed for memory in listed], np.uint64)
         data = np.ascontiguousarray(background(seeds[:, None, None], addresses))
-        for wave, memory in enumerate(listed):
-            if memory.given or memory.written or memory.log is not None:
-                memory.overlay(addresses[wave].ravel(), data[wave].reshape(-1))
+        if any(memory.given or memory.written or memory.log is not None for memory in listed):
+            rows = addresses.reshape(waves, -1), data.reshape(waves, -1), *_bounds(addresses)
+            for memory, *row in zip(listed, *rows, strict=True):
+                memory.overlay(*row)
         return _from_bytes(data)
 
     return load
@@ -59,7 +66,10 @@ def _in_order(rank: Array, *operands: Array) -> tuple[Array, list[Array]]:
     """The lanes of each wave from first to last, and each operand in that order."""
     rank, *spread = np.broadcast_arrays(rank, *operands)
     order = rank.argsort(axis=1, kind="stable")
-    return order, [np.take_along_axis(each, order, axis=1) for each in spread]
+    if not rank.any():
+        return order, spread
+    waves = np.arange(len(order))[:, None]
+    return order, [each[waves, order] for each in spread]
 
 
 def _store(op: Op) -> Kernel:
@@ -76,8 +86,15 @@ def _store(op: Op) -> Kernel:
         chosen = _to_bytes(dwords, (size + 31) // 32)
         written = np.unpackbits(chosen, axis=2, bitorder="little").view(bool).repeat(4, axis=2)
         written = written[..., :size] & enabled[..., None]
-        waves = zip(_each_wave(memories, len(data)), addresses, data, written, strict=True)
-        return batch(old.stored(at[on], new[on]) for old, at, new, on in waves)
+
+        def bytes_of(wave: int) -> Bytes:
+            return Bytes(addresses[wave][written[wave]], data[wave][written[wave]])
+
+        listed, (lowest, highest) = _each_wave(memories, len(data)), _bounds(addresses)
+        for wave in np.flatnonzero(written.any(axis=(1, 2))).tolist():
+            run = Run(partial(bytes_of, wave), lowest[wave], highest[wave])
+            listed[wave] = listed[wave].stored(run)
+        return batch(listed)
 
     return store
 

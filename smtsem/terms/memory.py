@@ -99,8 +99,11 @@ class Memories:
             dwords=terms.extract(write.dwords, start // 4, 1),
         )
 
-    def _order(self, access: Access) -> int:
-        return self._first_met.setdefault(access.span.key, len(self._first_met))
+    def _order(self, access: Access) -> tuple[int, int]:
+        """The parts of one dword come next to each other, where they can merge."""
+        place = access.span.place
+        dword = place.moved(-(place.offset % 4))
+        return self._first_met.setdefault(dword, len(self._first_met)), place.offset % 4
 
     def _sunk(self, memory: Node, write: Write, access: Access) -> Node:
         order, above = self._order(access), []
@@ -113,7 +116,8 @@ class Memories:
         merged = self._merged(memory, write, access) if memory.name == "store" else None
         memory = self.store(memory.args[0], merged) if merged else write.onto(self.terms, memory)
         for each in reversed(above):
-            memory = each.onto(self.terms, memory)
+            may_merge = merged and each.size < 4
+            memory = self.store(memory, each) if may_merge else each.onto(self.terms, memory)
         return memory
 
     def _merged(self, store: Node, new: Write, access: Access) -> Write | None:

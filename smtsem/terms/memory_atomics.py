@@ -15,8 +15,6 @@ def combiner(update: Update) -> str | None:
     if len(update.code) != 1 or update.result != 2:
         return None
     op, operands = update.code[0]
-    if op.name == "sub":
-        return "add" if operands == (0, 1) else None
     return op.name if op.name in _ASSOCIATIVE and set(operands) == {0, 1} else None
 
 
@@ -32,6 +30,10 @@ class Atomics:
         nothing = terms.const(0, op.width)
         if not aliasing.possible_lanes(enabled):
             return nothing
+        if update == Update(((Op("sub", op.width), (0, 1)),), 2):
+            adding = Update(((Op("add", op.width), (0, 1)),), 2)
+            operands = (loaded, address, terms.make("sub", nothing, data), rank, enabled)
+            return terms.apply(op._replace(params=(adding, terms.wave)), operands)
         space = "memory" if address.width == 64 else "lds"
         access = aliasing.access(aliasing.span(space, address, 1), enabled)
         if aliasing.lanes_are_apart(access, insist=not address.varying):

@@ -11,7 +11,7 @@ from smtsem.core.locations import SPACES, Location
 from smtsem.core.program import Program
 from smtsem.emulator.arrays import dtype, integers
 from smtsem.emulator.domain import Emulator
-from smtsem.emulator.memory import Memory, batch
+from smtsem.emulator.memory import Memory, Run, batch
 from smtsem.executor import Executor, State
 from smtsem.recorder import Recorder
 
@@ -76,6 +76,6 @@ def test_an_atomic_serves_lanes_in_turn():
 
 def test_a_watched_memory_keeps_only_the_bytes_that_were_read():
     entry = Memory(seed=2).watched()
-    later = entry.stored(np.array([9], np.uint64), np.array([1], np.uint8))
+    later = entry.stored(Run.of(np.array([9], np.uint64), np.array([1], np.uint8)))
     first, _, last = later.read(8, 3)
     assert entry.bytes_read().chunks() == {8: bytes([first]), 10: bytes([last])}
