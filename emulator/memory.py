@@ -170,10 +170,6 @@ def batch(memories: Iterable[Memory]) -> Array:
     return np.fromiter(memories, object).reshape(-1, 1)
 
 
-def random_memories(generator: np.random.Generator, waves: int) -> Array:
-    return batch(Memory(seed=seed) for seed in generator.integers(1, 2**63, waves).tolist())
-
-
 def background(seeds: Array | np.uint64, addresses: Array) -> Array:
     """The bytes that nothing set. With an odd seed, half of the words are corner cases."""
     if not seeds.any():

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from benchmarks.workloads import arithmetic, lanes, peepholes, schedules
+from benchmarks.workloads import arithmetic, lanes, memory, peepholes, schedules
 
 GENERATORS = {
     "swap-lowering": lanes.swap_lowering,
@@ -24,4 +24,8 @@ GENERATORS = {
     "peepholes-100-one-rare-input": partial(peepholes.rare_input, steps=100),
     "identities-100": partial(peepholes.chain, steps=100, rules=peepholes.IDENTITIES),
     "rescheduled-200": partial(schedules.rescheduled, length=200),
+    "tiled-transpose-16": partial(memory.tiled_transpose, tiles=16),
+    "tiled-transpose-64": partial(memory.tiled_transpose, tiles=64),
+    "rescheduled-kernel-125": partial(memory.rescheduled_kernel, length=125),
+    "rescheduled-kernel-500": partial(memory.rescheduled_kernel, length=500),
 }

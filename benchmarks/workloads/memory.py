@@ -70,7 +70,9 @@ def _kernel(random: Random, length: int) -> list[_Item]:
             label = f"skip{len(items)}"
             text = f"v_cmp_lt_u32 vcc, {a}, {b}; s_and_saveexec_b64 s[4:5], vcc"
             text += f"; s_cbranch_execz {label}; v_add_u32 {d}, {b}, {d}; {store}"
-            item = _item(f"{text}; {label}:; s_mov_b64 exec, s[4:5]", [a, b, d], [d, f"memory{offset}"])
+            item = _item(
+                f"{text}; {label}:; s_mov_b64 exec, s[4:5]", [a, b, d], [d, f"memory{offset}"]
+            )
         else:
             name = random.choice(["v_add3_u32", "v_xad_u32", "v_mad_u32_u24"])
             item = _item(f"{name} {d}, {a}, {b}, {d}", [a, b, d], [d])

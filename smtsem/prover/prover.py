@@ -104,6 +104,8 @@ class _Search:
             return found
         for level in (QUICK, THOROUGH):
             goals = conjuncts(self.terms, sweeper.sweep(goals, self.seen, level))
+            if level is QUICK and (found := self._collide(goals)) is not None:
+                return found
             open_goals = []
             for goal in goals:
                 try:
@@ -166,8 +168,19 @@ class _Search:
 
     def _provoke(self, nodes: list[Node], most_nodes: int | None, effort: float) -> Inputs | None:
         """Have the solver flip comparisons that never fired, and see what follows from that."""
+        return self._flip(self._rare_events(nodes, most_nodes), effort)
+
+    def _collide(self, goals: list[Node]) -> Inputs | None:
+        nodes = cone(goals)
+        if not any(node.name == "store" for node in nodes):
+            return None
+        from smtsem.prover.collisions import telling_overlaps
+
+        return self._flip(telling_overlaps(self.terms, nodes), QUICK.effort)
+
+    def _flip(self, events: Iterator[Node], effort: float) -> Inputs | None:
         batch, replies = self.batch, []
-        for event in self._rare_events(nodes, most_nodes):
+        for event in events:
             question = Question(event, self.premises.about(cone([event])), exact_arithmetic=True)
             reply = ask(question, self.terms.wave, self.solver, effort)
             if reply.status is Status.SAT:

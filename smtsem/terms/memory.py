@@ -49,11 +49,11 @@ class Memories:
     def stored(self, store: Node) -> Stored:
         if store not in self._stored:
             write = Write.of(store)
-            access = self._access(write)
+            access = self.access(write)
             self._stored[store] = Stored(write, access, self.aliasing.lanes_are_apart(access))
         return self._stored[store]
 
-    def _access(self, write: Write) -> Access:
+    def access(self, write: Write) -> Access:
         span = self.aliasing.span(write.space, write.address, write.size)
         return self.aliasing.access(span, write.enabled)
 
@@ -67,11 +67,11 @@ class Memories:
             return memory
         value = terms.make("when", write.enabled, self._atomics.last_value(write))
         write = write._replace(value=value)
-        access = self._access(write)
+        access = self.access(write)
         if write.is_uniform:
             enabled = terms.in_any_lane(write.enabled)
             write = write._replace(rank=terms.const(0, write.rank.width), enabled=enabled)
-            access = self._access(write)
+            access = self.access(write)
         elif self.aliasing.lanes_are_apart(access):
             write = write._replace(rank=terms.const(0, write.rank.width))
         if write.size > 4 and self._dwords_keep_apart(access):
@@ -132,7 +132,7 @@ class Memories:
                 both = new._replace(
                     value=terms.select(new.enabled, new.value, old.value), enabled=enabled
                 )
-                return both if self.aliasing.lanes_are_apart(self._access(both)) else None
+                return both if self.aliasing.lanes_are_apart(self.access(both)) else None
         if old.size + new.size > 4 or (old.rank, old.enabled) != (new.rank, new.enabled):
             return None
         for (low, low_span), (high, high_span) in (

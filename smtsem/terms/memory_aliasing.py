@@ -95,8 +95,7 @@ class Aliasing:
         x, y = a.span.place, b.span.place
         key = (x.base, x.pattern, a.enabled, y.base, y.pattern, b.enabled, pairs, insist)
         answers = self._answers.setdefault(key, _Answers())
-        gap = signed((x.offset - y.offset) % (1 << x.width), x.width)
-        meeting = range(1 - a.span.size - gap, b.span.size - gap)
+        meeting = _distances_that_meet(a.span, b.span)
         if any(meeting[0] in known and meeting[-1] in known for known in answers.impossible):
             return True
         if answers.refusals == _MOST_REFUSALS:
@@ -114,7 +113,16 @@ class Aliasing:
         return True
 
     def _rules_out(self, a: Access, b: Access, pairs: str, distances: range, insist: bool) -> bool:
-        """Whether `a` minus `b`, both less their offsets, is never in the range."""
+        about = () if insist else (a.span.address, b.span.address)
+        return self.terms.is_impossible(self._at_distance(a, b, pairs, distances), about)
+
+    def meeting(self, a: Access, b: Access) -> Node:
+        """That `a` in this lane touches a byte that `b` does, in a lane that a new input names."""
+        pairs = "same" if a.span.owner else "all"
+        return self._at_distance(a, b, pairs, _distances_that_meet(a.span, b.span))
+
+    def _at_distance(self, a: Access, b: Access, pairs: str, distances: range) -> Node:
+        """That `a` minus `b`, both less their offsets, is in the range."""
         terms, width = self.terms, a.span.place.width
         own = terms.extract(terms.lane, 0, index_width(terms.wave))
         other = own if pairs == "same" else terms.input(Location(".other_lane", own.width))
@@ -122,10 +130,14 @@ class Aliasing:
         offsets = [each.span.start - each.span.place.offset for each in (a, b)]
         shift = terms.const(offsets[0] - offsets[1] - distances.start, width)
         distance = terms.make("add", terms.make("sub", x, terms.gather(y, other)), shift)
-        meets = terms.and_(
+        return terms.and_(
             terms.compare("ult", distance, terms.const(len(distances), width)),
             a.enabled,
             terms.gather(b.enabled, other),
             terms.not_(terms.eq(own, other)) if pairs == "other" else terms.true,
         )
-        return terms.is_impossible(meets, about=() if insist else (x, y))
+
+
+def _distances_that_meet(a: Span, b: Span) -> range:
+    gap = signed((a.place.offset - b.place.offset) % (1 << a.place.width), a.place.width)
+    return range(1 - a.size - gap, b.size - gap)

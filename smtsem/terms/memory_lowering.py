@@ -41,6 +41,7 @@ def _only_asserted(nodes: list[Node], premises: Sequence[Node]) -> set[Node]:
 class _Lowering:
     def __init__(self, memories: Memories) -> None:
         self.terms, self.aliasing = memories.terms, memories.aliasing
+        self._access = memories.access
         self.done: dict[Node, Node] = {}
         self.comparisons = 0
 
@@ -79,10 +80,6 @@ class _Lowering:
         self.comparisons += comparisons
         if self.comparisons > _MOST_COMPARISONS:
             raise Undecided(_TOO_MANY)
-
-    def _access(self, write: Write) -> Access:
-        span = self.aliasing.span(write.space, write.address, write.size)
-        return self.aliasing.access(span, write.enabled)
 
     def _load(self, space: str, memory: Node, address: Node, size: int) -> Node:
         terms, (entry, writes) = self.terms, self._writes(memory)

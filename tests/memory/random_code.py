@@ -8,7 +8,7 @@ from smtsem.core.locations import CUT_SHORT, register
 from smtsem.core.targets import machine_for
 from smtsem.emulator.arrays import dtype
 from smtsem.emulator.domain import Emulator
-from smtsem.emulator.memory import random_memories
+from smtsem.emulator.memory import Memory, batch
 from smtsem.executor import Executor, State
 from smtsem.memory import SAME_MEMORY
 from smtsem.prover.simulation import Simulation
@@ -30,7 +30,7 @@ class CrowdedInputs(dict):
 
     def _fresh(self, location):
         if not location.width:
-            return random_memories(self.generator, WAVES)
+            return batch(Memory(seed=n) for n in self.generator.integers(1, 2**62, WAVES).tolist())
         shape = (WAVES, self.wave if location.varying else 1)
         values = self.generator.integers(0, 1 << min(location.width, 32), shape)
         if location.name.startswith("exec"):
