@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 from smtsem.core.errors import InputError, Position
 from smtsem.core.results import Result, StateJson
-from smtsem.core.settings import Settings
+from smtsem.core.settings import LONGEST_TIMEOUT, Settings
 from smtsem.proof_files.document import Value
 from smtsem.proof_files.finding import find_files
 from smtsem.proof_files.reader import proof_or_error
@@ -124,6 +124,7 @@ def _session(
         raise ValueError(f"solver must be 'z3' or 'bitwuzla', not {solver!r}")
     if not (timeout > 0 and memory > 0 and (jobs is None or jobs > 0)):
         raise ValueError("timeout, memory and jobs must be positive")
+    timeout = min(timeout, LONGEST_TIMEOUT)
     settings = Settings(timeout, solver, cross_check, Path(emit_smt2) if emit_smt2 else None)
     folder = cache if isinstance(cache, bool) else Path(cache)
     with borrowed_pool(jobs, memory) as pool:

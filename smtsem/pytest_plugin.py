@@ -19,12 +19,18 @@ _SESSION = pytest.StashKey["Session"]()
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("smtsem")
-    group.addoption("--smtsem-timeout", type=float, metavar="SECONDS", help="for one proof")
+    group.addoption("--smtsem-timeout", type=_seconds, metavar="SECONDS", help="for one proof")
     group.addoption("--smtsem-solver", choices=("z3", "bitwuzla"), default="z3")
     group.addoption("--smtsem-no-cache", action="store_true", help="neither use nor keep results")
     parser.addini(
         "smtsem_llvm", "collect .ll files that are not named, too", type="bool", default=False
     )
+
+
+def _seconds(text: str) -> float:
+    from smtsem.cli.options import seconds
+
+    return seconds(text)
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

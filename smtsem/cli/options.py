@@ -7,12 +7,11 @@ from pathlib import Path
 
 from smtsem.core.errors import Position
 from smtsem.core.mode import Mode
-from smtsem.core.settings import Settings
+from smtsem.core.settings import LONGEST_TIMEOUT, Settings
 from smtsem.core.state_json import parse_integer
 from smtsem.core.targets import Machine, machine_for
 
 COMMAND_LINE = Position("<command line>")
-_LONGEST_TIMEOUT = 10**8
 
 
 def positive_integer(text: str) -> int:
@@ -26,7 +25,7 @@ def seconds(text: str) -> float:
     number = float(text)
     if math.isnan(number) or number <= 0:
         raise argparse.ArgumentTypeError(f"expected a positive number of seconds, not {text!r}")
-    return min(number, _LONGEST_TIMEOUT)
+    return min(number, LONGEST_TIMEOUT)
 
 
 def assignment(text: str) -> tuple[str, str]:

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+LONGEST_TIMEOUT = 1e8
+"""Stands for "no timeout", for timers cannot be set to infinity."""
+
 
 @dataclass(frozen=True)
 class Settings:

@@ -67,9 +67,16 @@ def parse_document(source: Source) -> Value:
         message, position = str(error), source.start
         if place := _TOML_PLACE.search(message):
             message = message[: place.start()]
-            last_line = source.text.rstrip().count("\n") + 1
-            position = source.position(int(place[1] or last_line), int(place[2] or 1))
+            line = int(place[1] or source.text.rstrip().count("\n") + 1)
+            column = int(place[2] or 1)
+            position = source.position(line, column)
+            message += quoted(source.text.split("\n")[line - 1][column - 1 :])
         raise InputError(f"not valid TOML: {message}", position) from None
+
+
+def quoted(rest_of_line: str) -> str:
+    """The tail of a syntax error. Escapes show what only looks like a space or a quote."""
+    return f" at {rest_of_line[:20]!a}" if rest_of_line else ""
 
 
 class Places:

@@ -10,8 +10,9 @@ from smtsem.core.files import read_source
 from smtsem.core.results import Result, stopped
 from smtsem.core.vector import Engine, Vector
 from smtsem.proof_files import fields
-from smtsem.proof_files.document import Value
+from smtsem.proof_files.document import Value, quoted
 
+_ONE_ON_EACH_LINE = "expected one vector, as a JSON object, on each line"
 _REQUIRED = ("target", "out")
 _KEYS = (*_REQUIRED, "asm", "ptx", "name", "wave", "in", "tags", "errata", "choices")
 
@@ -21,7 +22,10 @@ def parse_json(source: Source) -> Any:
         return json.loads(source.text)
     except json.JSONDecodeError as error:
         position = source.position(error.lineno, error.colno)
-        raise InputError(f"not valid JSON: {error.msg}", position) from None
+        rest = quoted(source.text[error.pos :].partition("\n")[0])
+        raise InputError(
+            f"not valid JSON: {error.msg.removesuffix(' at')}{rest}", position
+        ) from None
     except (ValueError, RecursionError):
         message = "this JSON is nested too deeply, or has a number that is too long"
         raise InputError(message, source.start) from None
@@ -31,6 +35,8 @@ def read_vectors(path: Path, engine: Engine = "emulator") -> list[Vector | Resul
     """A bad line, or a bad file, becomes its Result."""
     try:
         source = read_source(path)
+        if source.text.lstrip().partition("\n")[0].strip() in ("", "[", "{"):
+            raise InputError(_ONE_ON_EACH_LINE, source.start)
     except InputError as error:
         return [stopped(str(path), str(path), error, Vector.expect)]
     return [
@@ -52,7 +58,7 @@ def _vector_or_error(line: Source, name: str, engine: Engine) -> Vector | Result
 
 def _vector(given: object, name: str, position: Position) -> Vector:
     if not isinstance(given, dict):
-        raise InputError("expected one vector, as a JSON object, on each line", position)
+        raise InputError(_ONE_ON_EACH_LINE, position)
     # Other tools may add keys of their own; only one that resembles an absent key is a mistake.
     absent = [key for key in _KEYS if key not in given]
     for key in given:
@@ -77,7 +83,7 @@ def _vector(given: object, name: str, position: Position) -> Vector:
         entry=vector["in"].data,
         out=vector["out"].data,
         wave=fields.one_of(vector["wave"], 32, 64) if "wave" in given else None,
-        tags=tuple(map(fields.text, fields.items(vector["tags"]))),
+        tags=tuple(fields.text(tag).strip().lower() for tag in fields.items(vector["tags"])),
         errata=fields.boolean(vector["errata"]),
         choices=vector["choices"].data,
     )

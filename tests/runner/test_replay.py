@@ -106,7 +106,7 @@ def test_the_engines_agree_on_random_states(replay):
 
 def test_a_bad_line_does_not_stop_the_rest(replay):
     good = ADD | {"out": {}, "source": "another tool's key"}
-    lines = ["{", "[]", ADD, good | {"tag": []}, good | {"out": {"v0": "x"}}, "[" * 100_000]
+    lines = ["[]", "{", ADD, good | {"tag": []}, good | {"out": {"v0": "x"}}, "[" * 100_000]
     ran = replay(*lines, good | {"asm": "s_nop 0\nv_mov_b32 v0,"}, "", good)
     assert ran.status == 2
     assert [result["verdict"] for result in ran.results] == ["error"] * 7 + ["passed"]
