@@ -12,7 +12,6 @@ from smtsem.core.errors import Position, Unsupported
 from smtsem.core.locations import ACTIVE, TAKEN, Location, mask_halves
 from smtsem.core.program import Program, Step
 from smtsem.executor import blocks as scheduling
-from smtsem.graph import Node
 from smtsem.recorder import Recorder
 
 
@@ -24,7 +23,10 @@ class Edge:
     """One bit, read after the block's steps. None takes all the lanes that are left."""
     negated: bool = False
     moves: tuple[tuple[Location, Location], ...] = ()
-    """Each destination with its source; all are copied at once, in the lanes that go this way."""
+    """Each destination with its source; all are copied at once, in the lanes that go this way.
+
+    A destination serves one target, and holds its value only until that block has run.
+    """
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ class _Lineariser:
             if len(targets[i]) < len(block.edges) or all(edge.condition for edge in block.edges)
         }
         self.steps: list[Step] = []
-        self.moved: set[Location] = set()
+        self.moved: set[tuple[Location, bool]] = set()
 
     def program(self) -> Program:
         starts: dict[int, int] = {}
@@ -164,12 +166,20 @@ class _Lineariser:
                 arriving = _arriving(edge.target)
                 recorder.write(arriving, recorder.or_(recorder.read(arriving), going))
             for destination, source in edge.moves:
-                self._move(recorder, block, destination, recorder.input(source), going)
+                value = recorder.input(source)
+                if not self._is_first_copy(block, edge.target, destination):
+                    value = recorder.select(going, value, recorder.read(destination))
+                recorder.write(destination, value)
         self._emit(recorder, block)
 
-    def _move(self, recorder: Recorder, block: int, to: Location, value: Node, on: Node) -> None:
-        # The first copy needs no mask, which leaves a phi of two values as one select.
-        if to in self.moved or self.flow.enclosing(block):
-            value = recorder.select(on, value, recorder.read(to))
-        self.moved.add(to)
-        recorder.write(to, value)
+    def _is_first_copy(self, block: int, target: int | None, destination: Location) -> bool:
+        """Whether no lane can yet be waiting at the target with a value, so no mask is needed.
+
+        That leaves a phi of two values as one select, and a loop's counter uniform.
+        """
+        loops = self.flow.enclosing(block)
+        key = (destination, target in loops)
+        repeats = set(loops) - set(() if target is None else self.flow.enclosing(target))
+        is_first = key not in self.moved and not repeats
+        self.moved.add(key)
+        return is_first

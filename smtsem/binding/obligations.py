@@ -9,7 +9,7 @@ from smtsem.binding import overlaps
 from smtsem.binding.against_code import AgainstCode, may_reread_arguments
 from smtsem.binding.entry import kernarg_offsets
 from smtsem.binding.function import Apart, Function
-from smtsem.binding.pairs import lone_obligation, pair_obligation
+from smtsem.binding.pairs import ensuring_in_active_lanes, lone_obligation, pair_obligation
 from smtsem.binding.probes import probed_byte
 from smtsem.binding.reading import Reading
 from smtsem.core.errors import InputError, Source
@@ -140,7 +140,10 @@ class _Binder:
         obligation = replace(
             obligation, machine=machine, before_machine=self.machines[0], has_waits=(first, last)
         )
-        return self._with_keys(obligation, functions, prologue), pairs
+        obligation = self._with_keys(obligation, functions, prologue)
+        if not proof.before and function.kind != "fragment":
+            obligation = ensuring_in_active_lanes(obligation)
+        return obligation, pairs
 
     def _with_keys(
         self, obligation: Obligation, functions: list[Function], prologue: Program

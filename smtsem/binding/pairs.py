@@ -1,5 +1,7 @@
 """Holds portable code against other portable code, or by itself against `ensure`."""
 
+from dataclasses import replace
+
 from smtsem import memory
 from smtsem.binding import grid
 from smtsem.binding.entry import STAND_INS
@@ -17,6 +19,7 @@ from smtsem.core.errors import InputError, Unsupported
 from smtsem.core.locations import ACTIVE, SPACES, UNDEFINED, Location, poison_of
 from smtsem.core.obligation import Obligation
 from smtsem.core.program import Program
+from smtsem.pseudocode.conditions import HOLDS
 from smtsem.recorder import Recorder
 
 Pairs = list[tuple[Variable, Variable]]
@@ -72,6 +75,19 @@ def lone_obligation(function: Function, wave: int) -> Obligation:
         setup=free_stand_ins(function, function.program, wave),
         rules=function.rules,
     )
+
+
+def ensuring_in_active_lanes(obligation: Obligation) -> Obligation:
+    """A function has no values in the others."""
+    judged, ensures = [], []
+    for number, step in enumerate(obligation.ensures):
+        verdict, recorder = HOLDS._replace(name=f".ensure {number}"), Recorder(obligation.wave)
+        judged.append(step._replace(writes=(verdict,)))
+        inactive = recorder.not_(recorder.read(ACTIVE))
+        recorder.write(HOLDS, recorder.or_(inactive, recorder.read(verdict)))
+        ensures.append(recorder.finish().step(step.position, step.text))
+    after = obligation.after.then(Program(tuple(judged)))
+    return replace(obligation, after=after, ensures=tuple(ensures))
 
 
 def free_stand_ins(function: Function, program: Program, wave: int) -> Program:
