@@ -65,7 +65,7 @@ class Body:
         blocks = []
         for index, block in enumerate(self.blocks):
             steps = []
-            in_loop = bool(self.flow.enclosing(index))
+            in_loop = index in self.flow.rank and bool(self.flow.enclosing(index))
             for each in block.code:
                 instruction = each.instruction
                 setting = Setting(
@@ -73,7 +73,7 @@ class Body:
                     bool(instruction.guard) or any(self._is_kept(r, in_loop) for r in each.writes),
                     instruction.mnemonic if instruction.form in meetings else "",
                 )
-                steps.append(_step(each, setting, machine))
+                steps += _steps(each, setting, machine)
             position = block.code[-1].instruction.position if block.code else self.position
             only_ends = block.edges == [flow.Edge(None)]
             blocks.append(flow.Block(position, steps, () if only_ends else block.edges))
@@ -147,7 +147,8 @@ def _check_space(instruction: Instruction, operand: object) -> None:
             raise Unsupported(f"an access to a .{operand.base.space} variable without that space")
 
 
-def _step(checked: _Checked, setting: Setting, machine: Machine) -> Step:
+def _steps(checked: _Checked, setting: Setting, machine: Machine) -> list[Step]:
+    """One for each special register that is read, and then the instruction's own."""
     instruction = checked.instruction
     shapes = tuple(shape for shape, _ in checked.operands)
     try:
@@ -158,13 +159,15 @@ def _step(checked: _Checked, setting: Setting, machine: Machine) -> Step:
     bound: dict[Location, Operand] = (
         {GUARD: instruction.guard.location} if instruction.guard else {}
     )
+    steps = []
     for number, (shape, holders) in enumerate(checked.operands):
         for index, (piece, holder) in enumerate(zip(shape.pieces, holders, strict=True)):
             if isinstance(holder, Register):
                 operand: Operand = holder.location
             elif isinstance(holder, Form):
-                operand = lower_special(holder, machine)
+                steps.append(lower_special(holder, machine).step(instruction.position))
+                [operand] = steps[-1].writes
             else:
                 operand = holder or Location(f".sink{piece.width}", piece.width, varying=True)
             bound[stand_in(number, index, piece)] = operand
-    return routine.step(instruction.position, instruction.text, bound)
+    return [*steps, routine.step(instruction.position, instruction.text, bound)]

@@ -62,7 +62,7 @@ def lower(form: Form, shapes: tuple[Shape, ...], setting: Setting, machine: Mach
 def lower_special(form: Form, machine: Machine) -> Routine:
     lowering = _PtxLowering(form, Setting(), machine)
     [value] = lowering.results({}).values()
-    lowering.recorder.write(Location(".special", value.width, varying=True), value)
+    lowering.recorder.write(Location(f".{form.definition.names[0][0]}", value.width, varying=True), value)
     return lowering.recorder.finish()
 
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -82,6 +82,7 @@ def _parser() -> lark.Lark:
     return load_parser(Path(__file__).with_name("grammar.lark"), ["module"])
 
 
+@lru_cache(maxsize=4)  # a file of many kernels is asked for once for each
 def parse(source: Source) -> Module:
     try:
         tree = _parser().parse(source.text)
