@@ -135,10 +135,13 @@ class _PtxLowering(Lowering):
 
     def read_operand(self, number: int, shape: Shape) -> Node:
         recorder = self.recorder
-        parts = [
-            recorder.extract(recorder.input(stand_in(number, index, piece)), piece.low, piece.size)
-            for index, piece in enumerate(shape.pieces)
-        ]
+        parts = []
+        for index, piece in enumerate(shape.pieces):
+            whole = recorder.input(stand_in(number, index, piece))
+            if piece.varying and not self.setting.masked:
+                # No select says that only active lanes count, and terms need to know.
+                whole = recorder.make("when", recorder.input(ACTIVE), whole)
+            parts.append(recorder.extract(whole, piece.low, piece.size))
         if shape.summed and len(parts) == 2:
             base, offset = parts
             return recorder.resize(

@@ -437,7 +437,7 @@ done:
   ret void
 }
 
-; mutant: atomicrmw add => atomicrmw or
+; mutant: %out, i32 %bin => %as, i32 %bin
 define amdgpu_kernel void @histogram(ptr addrspace(1) %out, ptr addrspace(1) %as) {
   %id = call i32 @llvm.amdgcn.workitem.id.x()
   %ap = getelementptr i32, ptr addrspace(1) %as, i32 %id
