@@ -188,7 +188,7 @@ def _scrambled(source: int, width: int, bits: Array) -> Array:
 def _approximate(op: Op) -> Kernel:
     format_, name, *operand_width = op.params
     if operand_width:
-        return partial(_scrambled, *operand_width, op.width)
+        return partial(_scrambled, operand_width[0], op.width)
     if format_ is None:
         return lambda likely, _: likely
 

@@ -26,6 +26,23 @@ NOTATIONS: tuple[Rewrite, ...] = (
     ("65'I($0.i32) * 65'I($1.i32)", "65'I(64'I($0.i32) * 64'I($1.i32))"),
     ("$0 == DENORM.f32", "isDENORM($0)"),
     ("$0 == DENORM.f64", "isDENORM($0)"),
+    ("UNDERFLOW_F32", "0.0F"),
+    ("UNDERFLOW_F64", "64'0.0"),
+    ("OVERFLOW_F32", "INF.f32"),
+    ("OVERFLOW_F64", "INF.f64"),
+    # Floats of under 16 bits are plain bits here.
+    ("32'F($0.fp8)", "fp8_to_f32($0)"),
+    ("32'F($0.bf8)", "bf8_to_f32($0)"),
+    *((f"$0.{name}", f"$0.b{name[-1]}") for name in ("fp8", "bf8", "fp6", "bf6", "fp4")),
+    ("23'B(mantissa($0))", "fraction($0)"),
+    ("{ 16'0, tmp.f16 }", "{ 16'0, 16'F(tmp) }"),
+    ("{ tmp.f16, $0 }", "{ 16'F(tmp), $0 }"),
+    ("D0.u32[$0 : $1] = 32'U($2);", "D0.u32[$0 : $1] = 8'U($2);"),
+    ("OPSEL[1 : 0].u2", "reverse_bits(BYTE_SEL)"),
+    ("CVT_OFF_TABLE[$0]", "sixteenths($0)"),
+    # The audit compares the forms without SDWA, which read from bit 0.
+    *((f"SDWA_SRC0_SEL == BYTE{byte}.b3", "false") for byte in (1, 2, 3)),
+    ("SDWA_SRC0_SEL[1 : 0] == WORD1.b2", "false"),
     # These declare what the encoding supplies.
     ("declare OFFSET : 16'U;", "nop();"),
     ("declare DATA0 : 32'U;", "nop();"),

@@ -98,10 +98,9 @@ def _literal(scope: "Expressions", number: Operand, type_: Type) -> Value:
     if not isinstance(number, int | float):
         raise InputError(f"expected a number, not {number!r}")
     format_ = format_of(type_)
-    if number != number:
-        bits = format_.infinity | format_.quiet
-    elif abs(number) in (0, math.inf):
-        bits = format_.infinity * bool(number) | format_.sign * (math.copysign(1, number) < 0)
+    if number == 0 or (isinstance(number, float) and not math.isfinite(number)):
+        bits = format_.infinity * bool(number) | format_.quiet * math.isnan(number)
+        bits |= format_.sign * (math.copysign(1, number) < 0)
     else:
         bits = round_ratio(number.as_integer_ratio(), format_, "even")
     return Value(scope.recorder.const(bits, type_.width), type_.kind)
@@ -141,7 +140,7 @@ def unary(scope: "Expressions", symbol: str, operand: Operand) -> Operand:
         raise InputError(f"{symbol} does not take a float")
     if symbol == "+":
         return operand
-    if isinstance(operand, float) and not math.isnan(operand):
+    if isinstance(operand, float):
         return -operand
     [value] = common(scope, operand)
     return Value(ieee(scope, value.type).negated(value.node), value.kind)
