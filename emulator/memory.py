@@ -91,7 +91,7 @@ class Memory:
     given: Run | None = None
     seed: int = 0
     written: tuple[Run, ...] = ()
-    """Oldest first. Each has more stores than the next, so there are few and versions share them."""
+    """Oldest first. Each has more stores than the next, so there are only a few."""
     log: list[Array] | None = None
     """Collects the addresses whose content on entry was looked at."""
 

@@ -55,8 +55,8 @@ def _load(op: Op) -> Kernel:
         data = np.ascontiguousarray(background(seeds[:, None, None], addresses))
         if any(memory.given or memory.written or memory.log is not None for memory in listed):
             rows = addresses.reshape(waves, -1), data.reshape(waves, -1), *_bounds(addresses)
-            for memory, *row in zip(listed, *rows, strict=True):
-                memory.overlay(*row)
+            for memory, places, octets, lowest, highest in zip(listed, *rows, strict=True):
+                memory.overlay(places, octets, lowest, highest)
         return _from_bytes(data)
 
     return load

@@ -125,7 +125,7 @@ def _uses(nodes: list[Node], roots: list[Node]) -> dict[Node, dict[Node | None, 
 def _operands(node: Node, guard: Node | None) -> list[tuple[Node, Node | None]]:
     args = node.args
     guards = [guard] * len(args)
-    if node.name == "gather":
+    if node.name in ("gather", "when"):
         guards[0] = None
     elif node.name in ("store", "in_turn"):
         guards = [*[_implied_mask(args[-1])] * (len(args) - 1), None]

@@ -38,7 +38,7 @@ def paired(terms: Terms, choices: Sequence[Node], theirs: Sequence[Ranked]) -> d
         meetings = (address + np.uint64(size - 1) - starts < sizes + np.uint64(size - 1)).sum(
             axis=1
         )
-        best = np.flatnonzero(meetings >= max(meetings.max() * 0.9, 1))
+        best = np.flatnonzero(meetings >= max(meetings.max() * 0.9, len(address) / 4))
         if len(best):
             twin = max(best.tolist(), key=lambda k: (uses[k] < sizes[k, 0], meetings[k], k))
             uses[twin] += np.uint64(size)

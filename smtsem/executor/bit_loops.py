@@ -70,7 +70,8 @@ class _BitLoop:
         assert isinstance(walk.domain, Graph)
         self.walk, self.loop, self.registers = walk, loop, registers
         self.graph: Graph = walk.domain
-        self.entry = walk.waiting[loop.header]
+        self.entry = walk.take(loop.header)
+        walk.arrive(loop.header, self.entry)
         self.mask = self.graph.concat(*[self.entry.state.read(x) for x in reversed(registers)])
         self.bits = MaskBits(walk.domain, self.mask)
 
@@ -112,16 +113,17 @@ class _BitLoop:
         # The emulator numbers unspecified values by trip, so it could not replay those of a bit.
         if self.bits.has_chosen:
             return None
-        again = walk.waiting.pop(self.loop.header, None)
+        exits = {start: walk.take(start) for start in list(walk.waiting)}
+        again = exits.pop(self.loop.header, None)
         left = self._with_mask(State(self.bits), Bits(0, rest))
-        for arrival in (again, *walk.waiting.values()):
+        for arrival in (again, *exits.values()):
             if arrival and any(arrival.state.read(x) is not left[x] for x in self.registers):
                 return None
-        if not walk.waiting:
+        if not exits:
             return _Trip(again.state, None, None) if again else None
-        exit_, leaving = walk.waiting.popitem()
+        exit_, leaving = exits.popitem()
         is_last = self.graph.is_zero(self.bits.node(Bits(0, rest), self.mask.width))
-        if walk.waiting or leaving.path.condition is not is_last:
+        if exits or leaving.path.condition is not is_last:
             return None
         return _Trip(again.state if again else None, exit_, leaving.state)
 

@@ -48,6 +48,14 @@ class Arrival(NamedTuple, Generic[V]):
         return Arrival(fork.part(domain, either, share), state)
 
 
+def met(arrivals: list[Arrival[V]]) -> Arrival[V]:
+    """Joined from the latest branch back, so that each select has just its branch's condition."""
+    *others, arrival = sorted(arrivals, key=lambda each: each.path.depth)
+    for other in reversed(others):
+        arrival = other.joined(arrival)
+    return arrival
+
+
 def _last_in_common(a: Path[V], b: Path[V]) -> Path[V]:
     while a is not b:
         deeper, b = (a, b) if a.depth >= b.depth else (b, a)

@@ -49,7 +49,7 @@ class Executor(Generic[V]):
         walk.arrive(0, Arrival(self._always, self.entry.copy()))
         walk.visit(Schedule(program).nested())
         self._path = self._always.condition
-        return walk.waiting[len(program.steps)].state
+        return walk.take(len(program.steps)).state
 
     def step(
         self, step: Step, state: State[V], path: V | None = None, site: tuple[int, ...] = ()

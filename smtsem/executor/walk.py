@@ -7,7 +7,7 @@ from smtsem.core.errors import Undecided
 from smtsem.core.locations import CUT_SHORT, TAKEN
 from smtsem.core.program import Step
 from smtsem.executor.blocks import Block, Loop
-from smtsem.executor.paths import NOT, Arrival, Path
+from smtsem.executor.paths import NOT, Arrival, Path, met
 from smtsem.executor.state import V
 from smtsem.graph import Graph
 
@@ -24,15 +24,24 @@ class Walk(Generic[V]):
         self.executor = executor
         self.domain = executor.domain
         self.steps = steps
-        self.waiting: dict[int, Arrival[V]] = {}
+        self.waiting: dict[int, list[Arrival[V]]] = {}
         self._trips: list[int] = []
         """For each loop around the current block."""
         self._loops: list[Loop] = []
         self._not_over_bits: set[int] = set()
 
     def arrive(self, start: int, arrival: Arrival[V]) -> None:
-        earlier = self.waiting.get(start)
-        self.waiting[start] = earlier.joined(arrival) if earlier else arrival
+        self.waiting.setdefault(start, []).append(arrival)
+
+    def at(self, start: int) -> Arrival[V] | None:
+        """All that waits at a block, as one."""
+        arrivals = self.waiting.get(start)
+        if arrivals and len(arrivals) > 1:
+            arrivals[:] = [met(arrivals)]
+        return arrivals[0] if arrivals else None
+
+    def take(self, start: int) -> Arrival[V]:
+        return met(self.waiting.pop(start))
 
     def visit(self, items: Sequence[Block | Loop]) -> None:
         for item in items:
@@ -48,9 +57,9 @@ class Walk(Generic[V]):
         self._trips.append(0)
         open_trips = 0
         while True:
-            started = self.waiting.get(loop.header)
+            started = self.at(loop.header)
             self.visit(loop.items)
-            again = self.waiting.get(loop.header)
+            again = self.at(loop.header)
             if again is None:
                 break
             self._trips[-1] += 1
@@ -76,12 +85,12 @@ class Walk(Generic[V]):
 
     def _cut_short(self, loop: Loop) -> None:
         self.executor.cut_loop = self.steps[loop.last_jump].position
-        arrival = self.waiting.pop(loop.header)
+        arrival = self.take(loop.header)
         arrival.state.write(CUT_SHORT, Path.always(self.domain).condition)
         self.arrive(len(self.steps), arrival)
 
     def _block(self, block: Block) -> None:
-        executor, (path, state) = self.executor, self.waiting.pop(block.start)
+        executor, (path, state) = self.executor, self.take(block.start)
         executor.executed += block.end - block.start
         if executor.executed > STEP_LIMIT:
             position = self.steps[block.start].position

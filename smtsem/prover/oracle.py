@@ -11,8 +11,10 @@ from smtsem.prover.queries import Question, ask
 from smtsem.prover.samples import Sampler
 from smtsem.prover.simulation import Inputs
 from smtsem.prover.solver import Status
+from smtsem.terms.conditions import flags_cleared_by
 
 _EFFORT = 1.0
+_FEW_PREMISES = 4
 _MOST_NODES = 5000
 _MOST_UNANSWERED = 4
 
@@ -27,12 +29,37 @@ class Oracle:
         self._answers: dict[Node, bool] = {}
         self._unanswered = 0
 
-    def __call__(self, condition: Node, about: Sequence[Node] = ()) -> bool:
-        if about and self._prover.premises.nodes.isdisjoint(cone(about)):
+    def __call__(self, condition: Node, about: Sequence[Sequence[Node]] = ()) -> bool:
+        if not all(any(map(self._is_constrained, group)) for group in about):
             return False
         if condition not in self._answers:
-            self._answers[condition] = not self._occurs(condition) and self._is_refuted(condition)
+            subjects = about[0] if about else ()
+            self._answers[condition] = not self._occurs(condition) and self._is_refuted(
+                self._consequence(condition), subjects
+            )
         return self._answers[condition]
+
+    def _is_constrained(self, node: Node) -> bool:
+        """What is known of a load's address says nothing of its value."""
+        assumed, pending, seen = self._prover.premises.nodes, [node], {node}
+        while pending:
+            node = pending.pop()
+            if node in assumed:
+                return True
+            if node.name != "load":
+                pending += set(node.args) - seen
+                seen.update(node.args)
+        return False
+
+    def _consequence(self, condition: Node) -> Node:
+        """That a mask is not empty is asked of one lane, which the solver finds far easier."""
+        terms = self._prover.terms
+        tests = condition.args if condition.name == "and" else (condition,)
+        latest = max(tests, key=lambda each: each.index)
+        if condition.varying or latest.name != "not":
+            return condition
+        flags = flags_cleared_by(terms, latest.args[0])
+        return next((flag for flag in flags if flag.name != "lanebit"), condition)
 
     @cached_property
     def _allowed(self) -> Inputs:
@@ -52,11 +79,19 @@ class Oracle:
                 values[node] = self._sampler.of(node.location)
         return bool(values[condition].any())
 
-    def _is_refuted(self, condition: Node) -> bool:
+    def _is_refuted(self, condition: Node, subjects: Sequence[Node]) -> bool:
+        """The premises that name all the subjects are tried first, for there may be hundreds."""
         prover, nodes = self._prover, cone([condition])
-        if len(nodes) > _MOST_NODES or self._unanswered == _MOST_UNANSWERED:
+        if len(nodes) > _MOST_NODES:
             return False
-        question = Question(prover.terms.not_(condition), prover.premises.about(nodes))
-        status = ask(question, prover.terms.wave, prover.solver, _EFFORT).status
-        self._unanswered += status is Status.UNKNOWN
-        return status is Status.UNSAT
+        related = prover.premises.about(nodes)
+        closest = prover.premises.naming(subjects) if len(related) > _FEW_PREMISES else []
+        for premises in [closest, related] if 0 < len(closest) < len(related) else [related]:
+            if self._unanswered >= _MOST_UNANSWERED:
+                break
+            question = Question(prover.terms.not_(condition), premises)
+            status = ask(question, prover.terms.wave, prover.solver, _EFFORT).status
+            self._unanswered += status is Status.UNKNOWN
+            if status is Status.UNSAT:
+                return True
+        return False

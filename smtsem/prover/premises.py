@@ -45,6 +45,11 @@ class Premises:
         self.nodes = frozenset[Node]().union(*self._nodes_of.values())
         """Those that the premises say something about."""
 
+    def naming(self, nodes: Sequence[Node]) -> list[Node]:
+        """The premises that are made from all of these nodes."""
+        wanted = {node for node in nodes if not node.fixed}
+        return [premise for premise in self.all if wanted <= self._nodes_of[premise]]
+
     def about(self, nodes: Iterable[Node]) -> list[Node]:
         """The premises that bear on these nodes, directly or through one another."""
         reached = set(self.nodes.intersection(nodes))

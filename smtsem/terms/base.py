@@ -33,12 +33,16 @@ class Rewriter(Graph):
         self.ranked: list[tuple[Node, Node, int]] = []
         """The rank, address and size of each access so far in which the order of lanes matters."""
         self.has_assumptions = False
-        self.oracle: Callable[[Node, Sequence[Node]], bool] | None = None
+        self.oracle: Callable[[Node, Sequence[Sequence[Node]]], bool] | None = None
         """Answers `is_impossible`. With one, terms mean what they should only where it assumes."""
         super().__init__(wave)
 
-    def is_impossible(self, condition: Node, about: Sequence[Node] = ()) -> bool:
-        """True only if it holds in no lane. With `about`, only assumptions on those may help."""
+    def load_where(self, mask: Node, load: Node) -> Node:
+        """The value of a load where the mask holds, so that other lanes' addresses do not count."""
+        return load
+
+    def is_impossible(self, condition: Node, about: Sequence[Sequence[Node]] = ()) -> bool:
+        """True only if it holds in no lane. Not asked unless assumptions bear on each group."""
         if condition.fixed or not self.oracle:
             return condition is self.false
         return self.oracle(condition, about)

@@ -79,9 +79,12 @@ def _select(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
             return terms.select(condition, a.args[1], b)
         if a.args[2] is b and op.width:
             return terms.select(terms.and_(condition, a.args[0]), a.args[1], b)
-    if not condition.varying and (a.name == "select" or b.name == "select"):
-        for flag in _flags_cleared_by(terms, condition):
-            if _with_no_lane_on(terms, flag, a) is _with_no_lane_on(terms, flag, b):
+    resolves = terms.has_assumptions and condition.varying and _reads_stores(a)
+    if resolves and (resolved := terms.make("when", condition, a)) is not a:
+        return terms.select(condition, resolved, b)
+    if not condition.varying:
+        for flag in flags_cleared_by(terms, condition):
+            if _agree_with_no_lane_on(terms, flag, a, b):
                 return b
     if op.width == 1:
         return terms.or_(terms.and_(condition, a), terms.and_(terms.not_(condition), b))
@@ -94,13 +97,25 @@ def _select(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
     return None
 
 
-def _flags_cleared_by(terms: Rewriter, condition: Node) -> list[Node]:
+def flags_cleared_by(terms: Rewriter, condition: Node) -> list[Node]:
     """If the uniform condition says that a mask is empty, as EXECZ does, each lane's bit of it."""
     tests = condition.args if condition.name == "and" else (condition,)
     masks = [test.args[0] for test in tests if test.name == "eq" and test.args[1].value == 0]
     if [mask.width for mask in masks] == [32, 32] and terms.wave == 64:
         masks = [terms.concat(*masks), terms.concat(*reversed(masks))]
     return [terms.lanebit(mask) for mask in masks if mask.width == terms.wave]
+
+
+def _agree_with_no_lane_on(terms: Rewriter, flag: Node, a: Node, b: Node) -> bool:
+    """If so, skipping code where a mask is empty changes nothing."""
+    if a.width == 1:
+        return bool(_implied(terms, terms.make("xor", a, b), flag))
+    whole = a.args[0] if a.name == "extract" else a
+    if whole.name != "ballot":
+        return _with_no_lane_on(terms, flag, a) is _with_no_lane_on(terms, flag, b)
+    bit = whole.args[0]
+    masks = map(terms.ballot, (terms.or_(bit, flag), terms.and_(bit, terms.not_(flag))))
+    return any(b is (mask if a is whole else terms.apply(a.op, (mask,))) for mask in masks)
 
 
 def _with_no_lane_on(terms: Rewriter, flag: Node, value: Node) -> Node:
@@ -114,7 +129,7 @@ def decided(terms: Rewriter, given: Node, condition: Node) -> bool | None:
     """The value that `condition` must have where `given` holds, if that is plain to see."""
     if given.varying and not condition.varying:
         is_negated = condition.name == "not"
-        flags = _flags_cleared_by(terms, condition.args[0] if is_negated else condition)
+        flags = flags_cleared_by(terms, condition.args[0] if is_negated else condition)
         if any(_implied(terms, given, flag) for flag in flags):
             return is_negated
     return _implied(terms, given, condition)
@@ -138,6 +153,13 @@ def _implied(terms: Rewriter, given: Node, condition: Node) -> bool | None:
     return None
 
 
+def _reads_stores(value: Node) -> bool:
+    """Whether it is a load that a store may overlap, or is made of slices of one."""
+    if value.name == "load":
+        return value.args[0].name == "store"
+    return value.name in ("concat", "extract", "sext") and any(map(_reads_stores, value.args))
+
+
 def _when(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
     given, value = args
     if given.value is not None or terms.depth > _DEEPEST_WHEN:
@@ -148,6 +170,10 @@ def _when(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
             return terms.const(verdict, 1)
         if value.name in BITWISE:
             return terms.apply(value.op, tuple([terms.make("when", given, x) for x in value.args]))
+    if terms.has_assumptions and _reads_stores(value):
+        if value.name == "load":
+            return terms.load_where(given, value)
+        return terms.apply(value.op, tuple([terms.make("when", given, x) for x in value.args]))
     if value.name != "select":
         return value
     condition = terms.make("when", given, value.args[0])

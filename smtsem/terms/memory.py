@@ -26,12 +26,12 @@ class Memories:
         self.aliasing = Aliasing(terms)
         self._stored: dict[Node, Stored] = {}
         self._first_met: dict[Hashable, int] = {}
-        self._loads = Loads(self.aliasing, self.stored)
+        self.loads = Loads(self.aliasing, self.stored)
         self._atomics = Atomics(self.aliasing)
 
     def rewrite(self, op: Op, args: tuple[Node, ...]) -> Node | None:
         if op.name == "load":
-            return self._loads.load(op, *args)
+            return self.loads.load(op, *args)
         if op.name == "store":
             return self.store(args[0], Write.from_operands(op, args))
         if op.name == "in_turn":
@@ -78,7 +78,7 @@ class Memories:
             for start in range(0, write.size, 4):
                 memory = self.store(memory, self._dword(write, start))
             return memory
-        if self._loads.is_load_of(value, memory, write.space, write.address):
+        if self.loads.is_load_of(value, memory, write.space, write.address):
             return memory
         if write.rank.name == "input":
             terms.ranked.append((write.rank, write.address, write.size))

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from smtsem.core.locations import Location
+from smtsem.core.locations import other_lane
 from smtsem.core.ops import index_width, signed
 from smtsem.graph import Node
 from smtsem.terms.base import Rewriter
@@ -113,7 +113,7 @@ class Aliasing:
         return True
 
     def _rules_out(self, a: Access, b: Access, pairs: str, distances: range, insist: bool) -> bool:
-        about = () if insist else (a.span.address, b.span.address)
+        about = () if insist else _must_be_constrained(a.span, b.span)
         return self.terms.is_impossible(self._at_distance(a, b, pairs, distances), about)
 
     def meeting(self, a: Access, b: Access) -> Node:
@@ -125,7 +125,7 @@ class Aliasing:
         """That `a` minus `b`, both less their offsets, is in the range."""
         terms, width = self.terms, a.span.place.width
         own = terms.extract(terms.lane, 0, index_width(terms.wave))
-        other = own if pairs == "same" else terms.input(Location(".other_lane", own.width))
+        other = own if pairs == "same" else terms.input(other_lane(terms.wave))
         x, y = (terms.extract(each.span.address, 0, width) for each in (a, b))
         offsets = [each.span.start - each.span.place.offset for each in (a, b)]
         shift = terms.const(offsets[0] - offsets[1] - distances.start, width)
@@ -141,3 +141,15 @@ class Aliasing:
 def _distances_that_meet(a: Span, b: Span) -> range:
     gap = signed((a.place.offset - b.place.offset) % (1 << a.place.width), a.place.width)
     return range(1 - a.size - gap, b.size - gap)
+
+
+def _must_be_constrained(a: Span, b: Span) -> list[tuple[Node, ...]]:
+    """Unless an assumption bears on some term of each group, the two are free to meet."""
+    width, ours, theirs = a.place.width, a.place.base, b.place.base
+    anywhere = [(atom,) for atom, factor in ours ^ theirs if _spans(atom, factor, width)]
+    return [(a.address, b.address), *anywhere]
+
+
+def _spans(atom: Node, factor: int, width: int) -> bool:
+    """Whether the term alone can carry an address across half of the space."""
+    return abs(signed(factor, width)) << atom.width >= 1 << width - 1

@@ -56,12 +56,13 @@ class Loads:
         self._resolved: dict[Hashable, Node] = {}
         self._unresolved: dict[Hashable, Node] = {}
 
-    def load(self, op: Op, memory: Node, address: Node) -> Node:
-        space = op.params[0]
+    def load(self, op: Op, memory: Node, address: Node, wanted: Node | None = None) -> Node:
+        """With `wanted`, the result is right only in the lanes where that holds."""
+        space, wanted = op.params[0], wanted or self.terms.true
         span, pieces, start = self.aliasing.span(space, address, op.width // 8), [], 0
         while start < span.size:
             size = min(4 - (span.place.offset + start) % 4, span.size - start)
-            pieces.append(self._piece(memory, space, span.part(start, size)))
+            pieces.append(self._piece(memory, space, span.part(start, size), wanted))
             start += size
         value = self.terms.concat(*reversed(pieces))
         # An equal address met earlier may have looked varying.
@@ -69,20 +70,20 @@ class Loads:
 
     def is_load_of(self, value: Node, memory: Node, space: str, address: Node) -> bool:
         """Whether the value is known to be what the memory already holds there."""
-        key = (memory, self.aliasing.span(space, address, value.width // 8).key)
-        return self._resolved.get(key) is value
+        key = self.aliasing.span(space, address, value.width // 8).key, self.terms.true
+        return self._resolved.get((memory, key)) is value
 
-    def _piece(self, memory: Node, space: str, span: Span) -> Node:
+    def _piece(self, memory: Node, space: str, span: Span, wanted: Node) -> Node:
         """At most a dword."""
-        terms, key, top = self.terms, span.key, memory
-        access, layers = Access(span, terms.true), []
+        terms, key, top = self.terms, (span.key, wanted), memory
+        access, layers = Access(span, wanted), []
         missing = terms.true
         while (value := self._resolved.get((memory, key))) is None and memory.name == "store":
             if not self.aliasing.are_disjoint(access, self._stored(memory).access):
                 try:
                     layer = self._layer(span, memory)
                 except _Split:
-                    value = self._halves(memory, space, span)
+                    value = self._halves(memory, space, span, wanted)
                     break
                 if layer is None:
                     layers += self._own_value(span, memory)
@@ -100,10 +101,10 @@ class Loads:
         self._resolved[top, key] = value
         return value
 
-    def _halves(self, memory: Node, space: str, span: Span) -> Node:
+    def _halves(self, memory: Node, space: str, span: Span, wanted: Node) -> Node:
         half = span.size // 2
         parts = span.part(half, span.size - half), span.part(0, half)
-        return self.terms.concat(*[self._piece(memory, space, part) for part in parts])
+        return self.terms.concat(*[self._piece(memory, space, part, wanted) for part in parts])
 
     def _from(self, memory: Node, space: str, span: Span) -> Node:
         """Part of the load of a whole dword, which no rule looks at again."""

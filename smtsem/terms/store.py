@@ -58,6 +58,9 @@ class Terms(Rewriter):
 
         return Memories(self)
 
+    def load_where(self, mask: Node, load: Node) -> Node:
+        return self.memories.loads.load(load.op, load.args[0], load.args[1], mask)
+
     def input(self, location: Location) -> Node:
         return self.bindings.get(location) or super().input(location)
 

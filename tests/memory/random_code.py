@@ -103,7 +103,8 @@ def random_access(rng, family, atomics=("add", "max", "inc")):
             return f"ds_{name}_rtn_u32 v12, {at}, {rng.choice(['v8', 'v6'])} {offset}"
         return f"global_atomic_{name}_u32 v12, {at}, {rng.choice(['v8', 'v6'])}{tail} glc"
     if kind < 0.6:
-        return f"{family}_store_{stored} {at}, {rng.choice(['v6', data]) if dwords == 1 else data}{tail}"
+        source = rng.choice(["v6", data]) if dwords == 1 else data
+        return f"{family}_store_{stored} {at}, {source}{tail}"
     return f"{family}_load_{loaded} {data}, {at}{tail}"
 
 
