@@ -4,7 +4,7 @@ Such a value is mostly an arm of a select. Where the other arm is taken, the sel
 known, and a term of `after` that agrees with it there probably shows what to choose elsewhere.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -17,62 +17,27 @@ from smtsem.terms import Terms
 
 _MOST_NODES = 5000
 _MOST_CHOICES = 32
+_MOST_TIES = 8
 _AGREEMENT = 0.75
 """Less than all, because the bits of a poison value need not agree."""
 
 
 def lookalikes(
     terms: Terms,
-    mine: Sequence[Node],
+    goals: Sequence[Node],
     theirs: Sequence[Node],
-    choices: Sequence[Node],
+    guesses: Mapping[Location, Node],
     active: Node,
 ) -> dict[Location, Node]:
-    """`mine` are the results of `before`, with the inputs `choices` open."""
-    own, others = cone(mine), cone(theirs)
-    selects = _selects_of(own, set(choices))
-    if not selects or len(selects) > _MOST_CHOICES or len(own) + len(others) > _MOST_NODES:
+    """Better guesses for some choices, which are inputs of `goals`, among `after`'s terms."""
+    own, others = cone(goals), cone(theirs)
+    selects = _selects_of(own, {terms.input(choice) for choice in guesses})
+    if not selects or len(selects) > _MOST_CHOICES or len(own) > _MOST_NODES:
         return {}
-    sampler = Sampler(terms.wave, constants_in(own))
-    batch = sampler.inputs(Simulation([*mine, *theirs, active]).locations)
-    widths = {select.width for select in selects.values()}
-    candidates = [node for node in others if node.args and node.width in widths]
-    candidates += [
-        terms.extract(node, low, width)
-        for node in others
-        for width in widths
-        for low in (0, 16)
-        if node.args and low + width <= node.width <= 32 and width < node.width
-    ]
-    candidates += [
-        *dict.fromkeys(node for node in others if not node.args and node.width in widths)
-    ]
-    *values, on = (_full(each, terms.wave) for each in Simulation([*candidates, active]).run(batch))
-    found: dict[Location, Node] = {}
-    for choice, select in selects.items():
-        simulation = Simulation([select])
-
-        def outcome(value: Array) -> Array:
-            return _full(simulation.run(batch | {choice.location: value})[0], terms.wave)  # noqa: B023
-
-        noise = (sampler.bits(choice.width, WAVES, terms.wave) for _ in range(2))
-        first, second = (outcome(each.astype(batch[choice.location].dtype)) for each in noise)
-        settled = (first == second) & on
-        scores = {
-            index: ((values[index] == first) & settled).sum()
-            for index, node in enumerate(candidates)
-            if node.width == choice.width
-        }
-        best = max(scores.values(), default=0)
-        if best and best >= _AGREEMENT * settled.sum():
-            ties = [index for index, score in scores.items() if score == best]
-            index = max(ties, key=lambda i: ((outcome(values[i]) == values[i]) & on).sum())
-            found[choice.location], batch[choice.location] = candidates[index], values[index]
-    return found
-
-
-def _full(values: Array, wave: int) -> Array:
-    return np.broadcast_to(values, (WAVES, wave))
+    search = _Search(terms, goals, guesses, active)
+    search.offer(_candidates(terms, others, {select.width for select in selects.values()}))
+    found = {choice.location: search.settle(choice, select) for choice, select in selects.items()}
+    return {choice: term for choice, term in found.items() if term}
 
 
 def _selects_of(nodes: list[Node], choices: set[Node]) -> dict[Node, Node]:
@@ -84,3 +49,65 @@ def _selects_of(nodes: list[Node], choices: set[Node]) -> dict[Node, Node]:
             if source in choices:
                 found.setdefault(source, node)
     return found
+
+
+def _candidates(terms: Terms, nodes: list[Node], widths: set[int]) -> list[Node]:
+    """A narrow value may sit in either half of a register."""
+    places = [(low, width) for width in sorted(widths) for low in (0, 16)]
+    found = (
+        terms.extract(node, low, width)
+        for node in nodes
+        for low, width in places
+        if (low, width) == (0, node.width) or low + width <= node.width <= 32
+    )
+    return list(dict.fromkeys(found))
+
+
+class _Search:
+    def __init__(
+        self, terms: Terms, goals: Sequence[Node], guesses: Mapping[Location, Node], active: Node
+    ) -> None:
+        self._shape = (WAVES, terms.wave)
+        self._goals = Simulation(goals)
+        self._sampler = Sampler(terms.wave, constants_in(self._goals.nodes))
+        self._batch = self._sampler.inputs(Simulation([*goals, *guesses.values(), active]).locations)
+        self._active, *values = self._values(Simulation([active, *guesses.values()]))
+        self._batch |= dict(zip(guesses, values, strict=True))
+        self._offered: dict[Node, Array] = {}
+
+    def _values(self, simulation: Simulation, *given: tuple[Location, Array]) -> list[Array]:
+        values = simulation.run(self._batch | dict(given))
+        return [np.broadcast_to(each, self._shape) for each in values]
+
+    def offer(self, candidates: list[Node]) -> None:
+        self._offered = dict(zip(candidates, self._values(Simulation(candidates)), strict=True))
+
+    def settle(self, choice: Node, select: Node) -> Node | None:
+        """The best candidate, which later choices then build on."""
+        location, simulation = choice.location, Simulation([select])
+        noise = [self._sampler.bits(choice.width, *self._shape) for _ in range(2)]
+        kind = self._batch[location].dtype
+        [first], [second] = (self._values(simulation, (location, n.astype(kind))) for n in noise)
+        settled = (first == second) & self._active
+        scores = {
+            node: int(((values == first) & settled).sum())
+            for node, values in self._offered.items()
+            if node.width == choice.width
+        }
+        best = max(scores.values(), default=0)
+        if not best or best < _AGREEMENT * settled.sum():
+            return None
+        ties: dict[object, Node] = {}
+        for node in (node for node, score in scores.items() if score == best):
+            ties.setdefault(tuple(self._offered[node][self._active].tolist()), node)
+
+        def merit(node: Node) -> tuple[int, int]:
+            """How often the goals then hold, and how often the select can give this value."""
+            given = location, self._offered[node]
+            held = sum(int(each.sum()) for each in self._values(self._goals, given))
+            [outcome] = self._values(simulation, given)
+            return held, int(((outcome == given[1]) & self._active).sum())
+
+        chosen = max(list(ties.values())[-_MOST_TIES:], key=merit)
+        self._batch[location] = self._offered[chosen]
+        return chosen

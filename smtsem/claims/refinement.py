@@ -91,12 +91,9 @@ class Refinement:
             return False
         from smtsem.claims.lookalikes import lookalikes
 
-        mine, theirs = (
-            [run.state.read(each) for each in self.runs.obligation.compared]
-            for run in (self._open.run, self.after)
-        )
+        theirs = [self.after.state.read(each) for each in self.runs.obligation.compared]
         active = self.runs.entry.read(ACTIVE)
-        found = lookalikes(self.terms, mine, theirs, list(self._open.choices.values()), active)
+        found = lookalikes(self.terms, self._open.goals, theirs, self._first.choices, active)
         if not found:
             return False
         others = witnesses.matching(self.terms, self._likely_in_after)

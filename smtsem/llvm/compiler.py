@@ -3,6 +3,7 @@
 import re
 import sys
 from dataclasses import dataclass, replace
+from functools import cache
 
 from smtsem.core.errors import InputError, Position, SmtsemError, Source, Undecided
 from smtsem.core.proof import Proof, Side
@@ -18,6 +19,8 @@ _SHADER = re.compile(r"^[ \t]*define\b[^@]*\bamdgpu_(vs|gs|ps|cs|hs|es|ls)\b", r
 _PROCESSOR = re.compile(r'"target-cpu"\s*=\s*"([^"]*)"')
 _FEATURES = re.compile(r'"target-features"\s*=\s*"([^"]*)"')
 _WAVE_FEATURE = re.compile(r"[+-]wavefrontsize\d+")
+_LLVMLITE = (sys.executable, "-Pm", "smtsem.llvm.codegen")
+_OWN_OPTION = re.compile(r"--?(O\d|mattr=.*|global-isel)")
 _COMPLAINT = re.compile(
     r"^.*(?:ERROR|[Ee]rror|Assertion|UNREACHABLE|Unknown command).*", re.MULTILINE
 )
@@ -64,7 +67,9 @@ class Compiler:
         options = [f"-mtriple={triple}", f"-mcpu={self.target}"]
         if self.wave and self.wave == self.wave_asked:
             options.append(f"-mattr=+wavefrontsize{self.wave}")
-        program, *first = [self.llc] if self.llc else [sys.executable, "-Pm", "smtsem.llvm.codegen"]
+        program, *first = [self.llc] if self.llc else _LLVMLITE
+        if not self.llc:
+            _check_for_llvmlite(self.arguments)
         try:
             done = run_tool(program, [*first, *options, *self.arguments], source.text)
         except OSError as error:
@@ -76,6 +81,17 @@ class Compiler:
                 f"the compiler {how}" + (f": {said[0].strip()[:200]}" if said else "")
             )
         return done.stdout
+
+
+@cache
+def _check_for_llvmlite(arguments: tuple[str, ...]) -> None:
+    """It passes over an option that it does not know in silence."""
+    others = [each for each in arguments if not _OWN_OPTION.fullmatch(each)]
+    listing = run_tool(_LLVMLITE[0], [*_LLVMLITE[1:], "--help-list-hidden"]).stdout if others else ""
+    known = re.findall(r"^  --?([\w-]+)", listing, re.MULTILINE)
+    for each in others:
+        if each[:1] != "-" or each.lstrip("-").partition("=")[0] not in known:
+            raise InputError(f"llvmlite's LLVM has no option {each}; write -NAME=VALUE, or use --llc")
 
 
 def validation_proofs(

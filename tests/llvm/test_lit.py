@@ -159,7 +159,7 @@ def test_each_changed_control_of_the_shuffle_folds_is_refuted(shared, tmp_path):
     for i, line in enumerate(lines):
         if line.startswith("; GFX") and (found := control.search(line)):
             number = int(found[1])
-            wrong = number ^ (2 if number == 0x121 else 32 if number >= 0xC000 and "swizzle" in line else 1)
+            wrong = number ^ (1 << 10 if "swizzle" in line else 1)
             lines[i] = line[: found.start(1)] + str(wrong) + line[found.end(1) :]
             changed += 1
     (tmp_path / "t.ll").write_text("\n".join(lines))
