@@ -13,6 +13,8 @@ from typing import Any, TypeAlias
 from smtsem.core.errors import InputError, Position, Source
 
 NESTING_LIMIT = 32
+LENGTH_LIMIT = 16 << 20
+"""Lower than for other files, because no timeout guards the reading of TOML."""
 
 KeyPath: TypeAlias = tuple[str | int, ...]
 
@@ -60,6 +62,9 @@ class Value:
 
 
 def parse_document(source: Source) -> Value:
+    if len(source.text) > LENGTH_LIMIT:
+        message = f"a proof file may not be larger than the limit of {LENGTH_LIMIT >> 20} MiB"
+        raise InputError(message, source.start)
     places = Places(source)  # first, because it enforces the nesting limit
     try:
         return Value(tomllib.loads(source.text), places)

@@ -120,9 +120,10 @@ def test_a_bad_proof_is_pointed_at_and_the_rest_are_read(read, line, pointed_at,
         (GOOD + "x" + ".x" * 100_000 + " = 1", 6, "nested more than"),
         (GOOD + "x = " + "{a=" * 100_000, 6, "nested more than"),
         (GOOD + "wave = " + "9" * 5000, 1, "not valid TOML"),
+        (GOOD + " " * (16 << 20), 1, "larger than the limit"),
         (GOOD.encode("utf-16"), 1, "UTF-8"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_file_is_one_error(read, content, line, message):
     (result,) = read(content)
