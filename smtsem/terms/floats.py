@@ -6,6 +6,8 @@ from smtsem.graph import Node
 from smtsem.ieee import Ieee
 from smtsem.terms.base import Rewriter, Rule
 
+_ARITHMETIC = ("fadd", "fmul", "ffma", "fdiv", "fsqrt", "fround", "fldexp", "fconvert")
+
 
 def neutral_zero(format_: Format, rounding: Rounding) -> int:
     """The zero whose addition changes no number, not even the other zero."""
@@ -67,7 +69,17 @@ def _product(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
     (a, b), format_ = args, op.params[0]
     if b.value == format_.one + format_.smallest_normal:
         return terms.apply(op._replace(name="fadd"), (a, a))
-    return None
+    return a if b.value == format_.one and _is_quiet(a, format_) else None
+
+
+def _sum(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
+    a, b = args
+    return a if b.value == neutral_zero(*op.params) and _is_quiet(a, op.params[0]) else None
+
+
+def _is_quiet(value: Node, format_: Format) -> bool:
+    """Whether the value is a result of arithmetic, and so no signaling NaN."""
+    return value.name in _ARITHMETIC and value.op.params[0] == format_
 
 
 def _times_power_of_two(terms: Rewriter, op: Op, value: Node, power: int) -> Node | None:
@@ -109,6 +121,7 @@ def _below_moves(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None
 
 
 RULES: dict[str, Rule] = {
+    "fadd": _sum,
     "ffma": _fused,
     "fconvert": _conversion,
     "fmul": _product,

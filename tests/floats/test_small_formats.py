@@ -1,0 +1,92 @@
+"""Conversions of the small formats, against ml_dtypes."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+from floats.float_programs import bits, run
+
+EIGHT_BITS = [
+    ("gfx942", "fp8", ml_dtypes.float8_e4m3fnuz),
+    ("gfx942", "bf8", ml_dtypes.float8_e5m2fnuz),
+    ("gfx950", "fp8", ml_dtypes.float8_e4m3fn),
+    ("gfx950", "bf8", ml_dtypes.float8_e5m2),
+    ("gfx1200", "fp8", ml_dtypes.float8_e4m3fn),
+    ("gfx1200", "bf8", ml_dtypes.float8_e5m2),
+]
+SIX_BITS = [("fp6", ml_dtypes.float6_e2m3fn), ("bf6", ml_dtypes.float6_e3m2fn)]
+# Every bf16 is a number of some small format, a tie, or between; the offsets break the ties.
+SINGLES = ((np.arange(1 << 13, dtype=np.uint32) << 19) + np.uint32([[0], [1], [2**32 - 1]])).ravel()
+NUMBERS = SINGLES[SINGLES & 0x7F800000 != 0x7F800000]
+
+
+def as_type(values, type_):
+    with np.errstate(all="ignore"):
+        return values.astype(type_)
+
+
+def assert_same(found, wanted):
+    """Bit for bit, but any NaN matches any other."""
+    found, wanted = (as_type(each, np.float32) for each in (found, wanted))
+    assert np.all((bits(found) == bits(wanted)) | np.isnan(found) & np.isnan(wanted))
+
+
+@pytest.mark.parametrize(("target", "name", "type_"), EIGHT_BITS)
+def test_every_code_widens(target, name, type_):
+    codes = np.arange(256, dtype=np.uint8)
+    found = run(f"v_cvt_f32_{name} v1, v0", target, [codes])(1)
+    assert_same(found.view(np.float32), codes.view(type_))
+
+
+@pytest.mark.parametrize(("target", "name", "type_"), EIGHT_BITS)
+def test_narrowing_rounds_to_nearest_even(target, name, type_):
+    found = run(f"v_cvt_pk_{name}_f32 v1, v0, v2 op_sel:[0,0,1]", target, [SINGLES, 0x1234])(1)
+    assert np.all(found & 0xFF00FFFF == 0x1234)
+    assert_same((found >> 16).astype(np.uint8).view(type_), as_type(SINGLES.view("f4"), type_))
+
+
+@pytest.mark.parametrize(("target", "name", "type_"), EIGHT_BITS)
+def test_the_overflow_bit_saturates(target, name, type_):
+    code, greatest = f"v_cvt_pk_{name}_f32 v1, v0, v0", float(ml_dtypes.finfo(type_).max)
+    found = run(code, target, [bits([1e9, -1e9])], {"fp16_overflow": True})(1)
+    assert found.astype(np.uint8).view(type_).tolist() == [greatest, -greatest]
+
+
+@pytest.mark.parametrize("scale", [2.0**-20, 1.0, 8.0])
+def test_four_bits_with_a_scale(scale):
+    type_ = ml_dtypes.float4_e2m1fn
+    code = "v_cvt_scalef32_pk_fp4_f32 v2, v0, v0, v1\nv_cvt_scalef32_pk_f32_fp4 v[4:5], v2, v1"
+    read = run(code, "gfx950", [NUMBERS, bits(scale)])
+    wanted = as_type(np.clip(NUMBERS.view("f4").astype(float) / scale, -6, 6), type_)
+    assert_same((read(2) & 15).astype(np.uint8).view(type_), wanted)
+    assert_same(read(5).view(np.float32), wanted.astype(np.float32) * scale)
+
+
+@pytest.mark.parametrize(("name", "type_"), SIX_BITS)
+def test_six_bits_with_a_scale(name, type_):
+    values = np.random.default_rng(0).integers(-600, 600, (32, 64)) / 8
+    code = f"""
+        v_cvt_scalef32_2xpk16_{name}_f32 v[40:45], v[0:15], v[16:31], 4.0
+        v_cvt_scalef32_pk32_f32_{name} v[64:95], v[40:45], 2.0
+    """
+    read, greatest = run(code, "gfx950", list(bits(values))), float(ml_dtypes.finfo(type_).max)
+    for place in range(32):
+        source = np.clip(values[place // 2 + 16 * (place % 2)] / 4, -greatest, greatest)
+        assert_same(read(64 + place).view(np.float32), as_type(source, type_).astype(float) * 2)
+
+
+def test_bf16_rounds_to_nearest_even():
+    singles = SINGLES + np.uint32(0x18000)
+    found = run("v_cvt_pk_bf16_f32 v1, v0, 0", "gfx950", [singles])(1).astype(np.uint16)
+    assert_same(found.view(ml_dtypes.bfloat16), as_type(singles.view("f4"), ml_dtypes.bfloat16))
+
+
+@pytest.mark.parametrize(
+    ("name", "type_"),
+    [("fp8", ml_dtypes.float8_e4m3fn), ("f16", "f2"), ("bf16", ml_dtypes.bfloat16)],
+)
+def test_stochastic_rounding_has_no_bias(name, type_):
+    value, seeds = 1 + 5 * 2.0**-13, np.arange(1 << 10, dtype=np.uint32) << 22
+    found = run(f"v_cvt_sr_{name}_f32 v2, v0, v1", "gfx950", [bits(value), seeds])(2)
+    rounded = found.astype(f"u{np.dtype(type_).itemsize}").view(type_).astype(float)
+    assert len(set(rounded)) == 2
+    assert rounded.mean() == value
