@@ -114,6 +114,8 @@ class Refinement:
 
         self.terms.chooser = note
         self.after = self.runs.after()
+        if self.runs.obligation.before.steps:
+            self.prover.boundary = self.terms.size
         self._ranked_in_after = list(self.terms.ranked)
         return self._likely_in_after
 

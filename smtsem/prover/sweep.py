@@ -23,15 +23,17 @@ class Thoroughness:
     most_blind: int
     """Above a cut under which some comparison never fired."""
     most_failures: int
-    """Failed queries in a row. After a real difference nothing further will merge."""
+    """Pairs in a row that did not merge. After a real difference nothing further will."""
     constants: bool
     """Whether to try nodes against constants and their own operands. Most such are rare events."""
 
 
-QUICK = Thoroughness(effort=0.25, most_nodes=160, most_blind=20, most_failures=12, constants=False)
+ACROSS = Thoroughness(effort=0.1, most_nodes=160, most_blind=20, most_failures=24, constants=False)
+QUICK = Thoroughness(effort=0.25, most_nodes=160, most_blind=20, most_failures=24, constants=False)
 THOROUGH = Thoroughness(
     effort=3.0, most_nodes=1500, most_blind=1500, most_failures=60, constants=True
 )
+_COUNTING_HELPS = ("gather", "umin", "umax", "smin", "smax")
 _CANDIDATES = 3
 _QUERIES_FOR_A_PAIR = 3
 
@@ -62,11 +64,23 @@ class Sweeper:
         self.terms, self.premises, self.solver, self.tester = terms, premises, solver, tester
         self._level = QUICK
         self._failures = 0
+        self._too_hard = False
+        """Whether the solver gave up on this pair, as it then would under any deeper cut."""
         self._shapes: dict[Hashable, bool | None] = {}
         """True if proved, False if the solver did not, None if random values differ."""
 
-    def sweep(self, goals: Sequence[Node], seen: Signatures, level: Thoroughness) -> list[Node]:
-        """Goals that are equal to these wherever the premises hold."""
+    def sweep(
+        self,
+        goals: Sequence[Node],
+        seen: Signatures,
+        level: Thoroughness,
+        boundary: int | None = None,
+    ) -> list[Node]:
+        """Goals that are equal to these wherever the premises hold.
+
+        With a `boundary`, only whole words after it are matched with those before it. That is all
+        that most pairs need, and chance equalities within one side can be very hard to prove.
+        """
         self._level, self._failures = level, 0
         self._shapes = {key: result for key, result in self._shapes.items() if result}
         swept: dict[Node, Node] = {}
@@ -77,11 +91,16 @@ class Sweeper:
             if rebuilt not in settled:
                 signature = seen.of.get(node)
                 settled[rebuilt] = rebuilt
-                if signature is not None and not rebuilt.fixed:
+                if (
+                    signature is not None
+                    and not rebuilt.fixed
+                    and not (boundary and _is_flag(rebuilt))
+                ):
                     members = classes.setdefault(signature, [])
-                    if twin := self._twin(rebuilt, signature, members):
+                    is_first_side = node.index <= (boundary or 0)
+                    if not is_first_side and (twin := self._twin(rebuilt, signature, members)):
                         settled[rebuilt] = twin
-                    else:
+                    elif is_first_side or boundary is None:
                         members.append(rebuilt)
             swept[node] = settled[rebuilt]
         return [swept[goal] for goal in goals]
@@ -113,9 +132,9 @@ class Sweeper:
         if shared is not None and self._shapes.get(shape(a, b, shared, named)):
             self._failures = 0
             return True
-        if _crosses_lanes(a, b, shared) and same_reduction(self.terms, a, b):
+        if _worth_counting(a, b, shared) and same_reduction(self.terms, a, b):
             return True
-        queries = 0
+        queries, self._too_hard = 0, False
         for cut in self._cuts(a, b, shared):
             key = shape(a, b, cut, named)
             if key not in self._shapes:
@@ -124,9 +143,9 @@ class Sweeper:
                 self._failures = 0
                 return True
             queries += self._shapes[key] is False
-            if queries == _QUERIES_FOR_A_PAIR:
+            if queries == _QUERIES_FOR_A_PAIR or self._too_hard:
                 break
-        self._failures += queries > 0
+        self._failures += 1 + queries
         return False
 
     def _cuts(self, a: Node, b: Node, shared: Cut | None) -> Iterator[Cut]:
@@ -142,8 +161,8 @@ class Sweeper:
             key = shape(a, b, tight, self.premises.nodes)
             if key not in self._shapes:
                 self._shapes[key] = self._solve(a, b, tight)
-            if self._shapes[key]:
-                return True
+            if self._shapes[key] or self._too_hard:
+                return self._shapes[key]
         return self._solve(a, b, cut)
 
     def _solve(self, a: Node, b: Node, cut: Cut) -> bool:
@@ -154,15 +173,15 @@ class Sweeper:
             reply = ask(question, self.terms.wave, self.solver, self._level.effort)
             if reply.status is not Status.SAT or not reply.freed_arithmetic:
                 break
+        self._too_hard = reply.status is Status.UNKNOWN
         return reply.status is Status.UNSAT
 
 
-def _crosses_lanes(a: Node, b: Node, shared: Cut | None) -> bool:
+def _is_flag(node: Node) -> bool:
+    return node.width == 1 or (node.name == "sext" and node.args[0].width == 1)
+
+
+def _worth_counting(a: Node, b: Node, shared: Cut | None) -> bool:
     if shared is None:
         return True
-    return any(
-        node.name in _NORMAL_FORM_HELPS for node in cone([a, b], shared) if node not in shared
-    )
-
-
-_NORMAL_FORM_HELPS = ("gather", "umin", "umax", "smin", "smax")
+    return any(node.name in _COUNTING_HELPS for node in cone([a, b], shared) if node not in shared)
