@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from smtsem.core.locations import Location
 from smtsem.core.ops import Op, constant
 from smtsem.emulator.arrays import Array
@@ -9,6 +11,10 @@ from smtsem.emulator.kernels import kernel
 from smtsem.emulator.memory import Memory, batch
 
 _EMPTY_SPACE = batch([Memory()])
+
+# Once it has freed a block this large, glibc keeps smaller ones for reuse (mallopt(3)). Otherwise
+# each instruction on a large batch returns its temporaries to the system and faults them in again.
+np.empty(16 << 20, np.uint8)
 
 
 class Emulator:

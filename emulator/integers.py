@@ -143,7 +143,18 @@ def _extract(op: Op) -> Kernel:
     return extract
 
 
+def _pair(high: Array, low: Array) -> Array:
+    """Two words as one value, without the wide temporaries that shifting would need."""
+    waves, lanes = map(max, high.shape, low.shape)
+    words = np.empty((waves, lanes, 2), "<u4")
+    words[..., 0], words[..., 1] = low, high
+    return words.view("<u8")[..., 0]
+
+
 def _concat(op: Op) -> Kernel:
+    if op.params == (32, 32):
+        return _pair
+
     def concat(*parts: Array) -> Array:
         result = convert(parts[0], op.width)
         for part, width in zip(parts[1:], op.params[1:], strict=True):
