@@ -31,7 +31,7 @@ class Ieee:
         return self.graph.apply(op, (value,))
 
     def to_integer(self, value: Node, width: int, signed: bool) -> Node:
-        """Truncated and saturated, in at most 64 bits. A NaN gives 0."""
+        """Truncated and saturated. A NaN gives 0."""
         return self.graph.apply(Op("ftoint", width, (self.format, signed)), (value,))
 
     def approximated(self, function: str, value: Node) -> Node:

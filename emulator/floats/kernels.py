@@ -137,8 +137,12 @@ def _to_integer(op: Op) -> Kernel:
     def to_integer(bits: Array) -> Array:
         values = np.maximum(np.trunc(decode(bits, format_)), -float(end) if is_signed else 0.0)
         inside = np.where(values < float(end), values, 0.0)
-        whole = inside.astype(np.int64 if is_signed else np.uint64).view(np.uint64)
-        return convert(np.where(values >= float(end), end - 1, whole) & ones(op.width), op.width)
+        if op.width > 64:
+            whole = np.frompyfunc(int, 1, 1)(inside)
+        else:
+            whole = inside.astype(np.int64 if is_signed else np.uint64).view(np.uint64)
+        whole[values >= float(end)] = end - 1
+        return convert(whole & ones(op.width), op.width)
 
     return _quietly(to_integer)
 

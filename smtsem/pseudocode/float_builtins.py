@@ -6,7 +6,7 @@ Those named `ieee_...` are told their rounding and ignore the mode. The rest fol
 from collections.abc import Callable
 from typing import TYPE_CHECKING, get_args
 
-from smtsem.core.errors import InputError
+from smtsem.core.errors import InputError, Unsupported
 from smtsem.core.floats import APPROXIMATED, FORMATS, Rounding
 from smtsem.core.ops import Op, index_width
 from smtsem.graph import Node
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from smtsem.pseudocode.expressions import Expressions
 
 Builtin = Callable[..., Operand]
+_WIDEST_RESULT = 256
 _INTEGERS = ("i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64")
 
 
@@ -34,8 +35,8 @@ def _rounding(word: Operand) -> Rounding:
 
 def _type(name: Operand) -> Type:
     type_ = type_named(name) if isinstance(name, str) else None
-    if type_ is None or type_.width > 64:
-        raise InputError('expected a type of at most 64 bits, such as "f32"')
+    if type_ is None or type_.width > _WIDEST_RESULT:
+        raise InputError(f'expected a type of at most {_WIDEST_RESULT} bits, such as "f32"')
     return type_
 
 
@@ -106,7 +107,8 @@ def _exact_conversion(scope: "Expressions", x: Operand, to: Operand, rounding: O
     type_, direction = _type(to), _rounding(rounding)
     if not is_float(x):
         whole = scope.integers.typed(x)
-        _type(str(whole.type))
+        if whole.width > 64:
+            raise Unsupported("a conversion from an integer of more than 64 bits to a float")
         result = ieee(scope, type_).from_integer(whole.node, whole.kind == "i", direction)
         return Value(result, type_.kind)
     [value] = common(scope, x)

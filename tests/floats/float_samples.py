@@ -18,7 +18,7 @@ def primitives():
         yield Op("fflush", width, (format_,)), [format_]
         yield Op("fisnan", 1, (format_,)), [format_]
         for signed in (False, True):
-            for size in (1, 8, 16, 32, 64):
+            for size in (1, 8, 16, 32, 64, 130):
                 yield Op("ftoint", size, (format_, signed)), [format_]
         for rounding in ROUNDINGS:
             for name, arity in ARITY.items():

@@ -129,7 +129,7 @@ def test_conversion_to_integers_truncates_and_saturates():
         for (bits,), result in zip(rows, results, strict=True):
             whole = math.trunc(value_of(bits, format_))
             if bits % format_.sign >= format_.infinity:
-                whole *= (bits % format_.sign == format_.infinity) << 64
+                whole *= (bits % format_.sign == format_.infinity) << 256
             expected = min(max(whole, low), low + (1 << op.width) - 1)
             assert (signed(result, op.width) if op.params[1] else result) == expected
 
