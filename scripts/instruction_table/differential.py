@@ -11,7 +11,8 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from scripts.instruction_table.llvm_mc import Answer, Assembler, assemblers
-from scripts.instruction_table.samples import defined_names, sample_lines
+from scripts.instruction_table.opcodes import disassembled
+from scripts.instruction_table.samples import defined_names, memory_lines, sample_lines
 from smtsem.assembly.forms import find_mnemonic, split_suffix
 from smtsem.assembly.instruction import Instruction, Operand, type_width
 from smtsem.assembly.limits import literal_word
@@ -48,7 +49,8 @@ def _meaning(instruction: Instruction, wave: int) -> object:
         mask = ones(type_width(each.parameter.type, wave))
         value = each.value & mask if isinstance(each.value, int) else None
         is_high = each.register is not None and each.register.half == "h"
-        operands.append((each.registers, is_high, value, {"neg", "abs"} & {*each.marks}))
+        signs = {"neg", "abs"}.intersection(each.marks)
+        operands.append((each.registers, is_high, value, signs))
     modifiers = {n: v for n, v in instruction.modifiers.items() if v != _DEFAULTS.get(n, 0)}
     if isinstance(high := modifiers.get("op_sel_hi"), int):
         modifiers["op_sel_hi"] = high & ones(len(instruction.sources))
@@ -66,19 +68,23 @@ def _difference(ours: Instruction | str | None, answer: Answer) -> str:
     if ours.size != len(answer.encoding):
         return f"it has {len(answer.encoding)} bytes, not {ours.size}"
     encoded = int.from_bytes(answer.encoding[-4:], "little")
-    if any("lit" in each.marks and literal_word(each) != encoded for each in _operands(ours)):
-        return f"its literal is {encoded:#x}"
+    for each in _operands(ours):
+        is_short = "imm" in each.parameter.traits and each.parameter.type == "f16"
+        word = encoded & ones(16) if is_short else encoded
+        if "lit" in each.marks and literal_word(each) != word:
+            return f"its literal is {encoded:#x}"
     return ""
 
 
 def _is_printed_faithfully(instruction: Instruction) -> bool:
     """The disassembler shortens literals, whose bits are compared instead, and drops oddities."""
+    scalars = [*instruction.operands[:1], *instruction.destinations]
     return (
         instruction.encoding != "sopp"
         and bool(instruction.operands)
         and instruction.mnemonic != "v_mul_lo_i32"  # it has v_mul_lo_u32's opcode
         and not any("lit" in each.marks for each in _operands(instruction))
-        and not any(each.register and each.register.kind == "src_scc" for each in instruction.operands[:1])
+        and not any(each.register and each.register.kind == "src_scc" for each in scalars)
     )
 
 
@@ -101,19 +107,35 @@ def disagreements(target: str, wave: int, lines: Sequence[str]) -> Iterator[str]
         printed = {each.encoding: each.text for each in decoded if "Invalid" not in each.text}
         for line, ours, code in cases:
             theirs = _read(printed[code], machine) if code in printed else ours
-            if not isinstance(theirs, Instruction) or _meaning(theirs, wave) != _meaning(ours, wave):
+            meaning = _meaning(theirs, wave) if isinstance(theirs, Instruction) else None
+            if meaning != _meaning(ours, wave):
                 yield f"{line}: it encodes {printed[code]}"
 
 
-def main(variations: str = "8", seed: str = "0", *targets: str) -> int:
-    names, count, found = defined_names(), 0, 0
+def all_lines(
+    target: str, wave: int, variations: int, choices: random.Random, share: float = 1
+) -> list[str]:
+    """Lines for a share of the defined mnemonics, whether or not the target has them."""
+    names, memory_names = (
+        [name for name in defined_names(with_forms) if choices.random() < share]
+        for with_forms in (True, False)
+    )
+    printed = [answer.text for _, answer in disassembled(Assembler(target, wave))]
+    lines = sample_lines(target, names, variations, choices)
+    return lines + memory_lines(printed, memory_names, variations, choices)
+
+
+def main(variations: str = "4", seed: str = "0", *targets: str) -> int:
+    count = found = 0
     for target in targets or TARGETS:
         for wave in wave_sizes(target):
-            lines = sample_lines(target, names, int(variations), random.Random(f"{seed}/{wave}"))
+            choices = random.Random(f"{seed}/{target}/{wave}")
+            lines = all_lines(target, wave, int(variations), choices)
             count += len(lines)
             for disagreement in disagreements(target, wave, lines):
                 print(f"{target} wave{wave}: {disagreement}")
                 found += 1
+    names = {*defined_names(True), *defined_names(False)}
     print(f"{len(names)} mnemonics, {count} lines, {found} disagreements")
     return int(found > 0)
 

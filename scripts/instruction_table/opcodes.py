@@ -94,13 +94,14 @@ def disassembled(assembler: Assembler) -> Iterator[tuple[str, Answer]]:
         codes = _codes(layout)
         starts = {code[:4] for code in codes}
         for answer in assembler.disassemble(codes):
-            name = answer.text.rpartition("::")[2].split()[0]
-            if name not in seen and (answer.encoding[:4] in starts or _same_prefix(answer, layout)):
-                seen.add(name)
+            # Without operands, the long form is printed as the short one is.
+            key = answer.text.rpartition("::")[2].split()[0], layout.encoding == "vop3"
+            if key not in seen and (answer.encoding[:4] in starts or _same_prefix(answer, layout)):
+                seen.add(key)
                 yield layout.encoding, answer
     answers = assembler.assemble([line for _, line in _SAMPLES])
     for (encoding, _), answer in zip(_SAMPLES, answers, strict=True):
-        if answer and answer.text.split()[0] not in seen:
+        if answer and (answer.text.split()[0], encoding == "vop3") not in seen:
             yield encoding, answer
 
 

@@ -1,19 +1,13 @@
-"""Learns an instruction's forms by varying one thing at a time in a line that assembles.
-
-A probe is a generator: it yields some lines, and is sent the assembler's answers. That lets one
-run of llvm-mc serve the same stage of every instruction.
-"""
+"""Learns an instruction's forms by varying one thing at a time in a line that assembles."""
 
 import re
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Sequence
 from itertools import product
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
-from scripts.instruction_table.llvm_mc import Answer, Assembler
+from scripts.instruction_table.batching import Probe, together
+from scripts.instruction_table.llvm_mc import Answer
 from smtsem.assembly.forms import SUFFIXES, Form, Slot, split_suffix
-
-T = TypeVar("T")
-Probe: TypeAlias = Generator[list[str], list[Answer], T]
 
 _OPERAND = re.compile(r"(?:[^,( ]|\([^)]*\))+")
 _NOT_AN_OPERAND = re.compile(r"/\*.*?\*/| \w+:\S+")
@@ -32,6 +26,9 @@ _MACROS = {
     "depctr": "depctr_va_vdst(0)",
     "delay": "instid0(VALU_DEP_1)",
 }
+_MARKS = frozenset(["neg", "abs", "sext"])
+_LITERAL = "0x1234"
+_TELLING_NUMBERS = [_LITERAL, "0x3c00", "0x3f80", "0xfffffffe", "0x3ff0000000000000", "1.5"]
 _DPP16 = ["row_shl:1", "row_newbcast:1", "row_share:1"]
 _EXTENSIONS = {"dpp16": _DPP16, "dpp8": ["dpp8:[0,0,0,0,0,0,0,0]"], "sdwa": [""]}
 _SETTINGS = {
@@ -65,36 +62,6 @@ class Line(NamedTuple):
 
     def with_operands(self, changes: dict[int, str]) -> "Line":
         return self._replace(operands=tuple(changes.get(i, x) for i, x in enumerate(self.operands)))
-
-
-def run_probes(assembler: Assembler, probes: Iterable[Probe[T]]) -> list[T]:
-    probe = _together(probes)
-    try:
-        lines = next(probe)
-        while True:
-            lines = probe.send(assembler.assemble(lines))
-    except StopIteration as end:
-        results: list[T] = end.value
-        return results
-
-
-def _together(probes: Iterable[Probe[T]]) -> Probe[list[T]]:
-    results: dict[int, T] = {}
-    replies: dict[int, Any] = {}
-    running = dict(enumerate(probes))
-    while running:
-        asked: dict[int, list[str]] = {}
-        for index, probe in list(running.items()):
-            try:
-                asked[index] = probe.send(replies.get(index))  # type: ignore[arg-type]
-            except StopIteration as end:
-                results[index] = end.value
-                del running[index]
-        answers = iter(
-            (yield [line for lines in asked.values() for line in lines]) if asked else []
-        )
-        replies = {index: [next(answers) for _ in lines] for index, lines in asked.items()}
-    return [results[index] for index in sorted(results)]
 
 
 def _ask(lines: dict[str, str]) -> Probe[dict[str, Answer]]:
@@ -146,6 +113,8 @@ def forms_of(line: Line, encoding: str) -> Probe[list[Form]]:
     registers = [i for i, operand in enumerate(line.operands) if _words(operand)]
     for name in ("m0", "null"):
         tries += [each.with_operands(dict.fromkeys(registers[-1:], name)) for each in tries]
+    if encoding == "vop3" and not line.operands:
+        line = tries[0] = line._replace(suffix="_e64")
     answers = yield [line.text()]
     if not answers[0]:
         answers = yield [each.text() for each in tries]
@@ -155,7 +124,7 @@ def forms_of(line: Line, encoding: str) -> Probe[list[Form]]:
     probes = [_form(*base, encoding, "")]
     if encoding in ("vop1", "vop2", "vopc", "vop3", "vop3p"):
         probes += [_extended(base[0], encoding, extension) for extension in _EXTENSIONS]
-    return [form for form in (yield from _together(probes)) if form]
+    return [form for form in (yield from together(probes)) if form]
 
 
 def _extended(line: Line, encoding: str, extension: str) -> Probe[Form | None]:
@@ -172,7 +141,7 @@ def _extended(line: Line, encoding: str, extension: str) -> Probe[Form | None]:
 
 def _form(line: Line, base: Answer, encoding: str, extension: str) -> Probe[Form | None]:
     places = range(len(line.operands))
-    slots = yield from _together(_slot(line, place, len(base.encoding)) for place in places)
+    slots = yield from together(_slot(line, place, base) for place in places)
     slots = yield from _with_optional(line, base, slots)
     suffixes = yield from _ask(
         {s or "plain": line._replace(suffix=s).text() for s in ("", *SUFFIXES)}
@@ -187,52 +156,54 @@ def _form(line: Line, base: Answer, encoding: str, extension: str) -> Probe[Form
     return Form(encoding, size, extension, 0, bus, frozenset(kept), tuple(slots), modifiers)
 
 
-def _slot(line: Line, place: int, size: int) -> Probe[Slot]:
-    def ask(operands: dict[str, str]) -> Probe[dict[str, Answer]]:
-        return _ask({key: line.with_operands({place: x}).text() for key, x in operands.items()})
+def _vary(line: Line, place: int, operands: dict[str, str]) -> Probe[dict[str, Answer]]:
+    return _ask({key: line.with_operands({place: text}).text() for key, text in operands.items()})
 
+
+def _slot(line: Line, place: int, base: Answer) -> Probe[Slot]:
     own, words = line.operands[place], _words(line.operands[place])
     if not words:
-        found = yield from ask(
-            {**_MACROS, "label": "somewhere", "float": "0.25", "signed": "-1", "wide": "0x12345678"}
-        )
-        takes = found.keys() & _MACROS.keys()
-        if "float" in found and size > 4 and not takes:
-            return Slot(0, frozenset(["literal"]), "b32" if "wide" in found else "f16")
-        if "label" in found and "wide" not in found:
-            takes.add("label")
-        range_ = "any" if "wide" in found else "simm16" if "signed" in found else "u16"
-        return Slot(0, frozenset(takes), range_)
+        return (yield from _field_slot(line, place, base))
     half = ".l" * own.endswith(".l")
     vector = "half" if half else "v"
-    banks = {vector: _register("v", place, words, half), "a": _register("a", place, words)}
-    marks = {mark: f"{mark}({own})" for mark in ("neg", "abs", "sext")}
-    numbers = {
-        "inline": "1",
+    operands = {
+        vector: _register("v", place, words, half),
+        "high": _register("v", 24, 1, half),
+        "a": _register("a", place, words),
         "s": _register("s", place, words),
-        "high": _register("v", 24, min(words, 8), half),
+        "inline": "1",
+        **{mark: f"{mark}({own})" for mark in _MARKS},
     }
-    found = yield from ask(banks | marks | numbers)
+    found = yield from _vary(line, place, operands)
     takes = found.keys() - {"high"}
+    takes |= {f"ignores_{mark}" for mark in takes & _MARKS if found[mark].encoding == base.encoding}
     if vector in found and "high" not in found and words == 1:
         takes.add("low")
-    if "s" in found or "inline" in found or own in ("vcc", "vcc_lo", "m0", "null"):
-        takes |= (yield from ask({name: name for name in _SPECIAL.get(words, [])})).keys()
+    special = _SPECIAL.get(words, [])
+    if "s" in found or "inline" in found or own in special:
+        takes |= (yield from _vary(line, place, {name: name for name in special})).keys()
     if "inline" not in found:
         return Slot(words, frozenset(takes))
-    numbers = ["0x3c00", "0x3f80", "0x1234", "0xfffffffe", "0x3ff0000000000000", "1.5"]
-    found = yield from ask({number: number for number in numbers})
-    takes |= {"literal"} if "0x1234" in found else set()
-    inline = {
-        n
-        for n, a in found.items()
-        if (len(a.encoding) == size and "literal" not in takes)
-        or len(a.encoding) < len(found.get("0x1234", a).encoding)
-    }
-    return Slot(words, frozenset(takes), _constant_type(found, inline))
+    found = yield from _vary(line, place, {number: number for number in _TELLING_NUMBERS})
+    return Slot(words, frozenset(takes | ({"literal"} if _LITERAL in found else set())), _constant_type(found))
 
 
-def _constant_type(accepted: dict[str, Answer], inline: set[str]) -> str:
+def _field_slot(line: Line, place: int, base: Answer) -> Probe[Slot]:
+    numbers = {"float": "0.25", "signed": "-1", "wide": "0x12345678"}
+    found = yield from _vary(line, place, {**_MACROS, **numbers, "label": "somewhere"})
+    takes = found.keys() & _MACROS.keys()
+    if "float" in found and len(base.encoding) > 4 and not takes:
+        return Slot(0, frozenset(["literal"]), "b32" if "wide" in found else "f16")
+    if "wide" in found:
+        return Slot(0, frozenset(takes), "any")
+    takes |= found.keys() & {"label"}
+    return Slot(0, frozenset(takes), "simm16" if "signed" in found else "u16")
+
+
+def _constant_type(accepted: dict[str, Answer]) -> str:
+    """Told from which of _TELLING_NUMBERS are accepted, and which of those are inline."""
+    long = len(accepted[_LITERAL].encoding) if _LITERAL in accepted else None
+    inline = {n for n, a in accepted.items() if long is None or len(a.encoding) < long}
     if "0x3ff0000000000000" in accepted:
         return "f64" if "1.5" in accepted else "b64"
     format_ = "f16" if "0x3c00" in inline else "bf16" if "0x3f80" in inline else ""
@@ -290,10 +261,13 @@ def _modifiers(line: Line, base: Answer, encoding: str, extension: str) -> Probe
     if encoding == "ds":
         lines["gds"] = line._replace(tail="gds").text()
     modifiers = dict.fromkeys((yield from _ask(lines)), "")
+    is_whole = extension == "sdwa" and "dst_sel" not in modifiers
+    if is_whole and (yield [line.text("dst_sel:DWORD")])[0]:
+        modifiers["dst_sel"] = "DWORD"
     if extension == "dpp16" and line.tail != _DPP16[0]:
         modifiers["only"] = line.tail.partition(":")[0]
     if encoding.startswith("vop3"):
-        maps = yield from _together(_list_bits(line, name) for name in _LIST_BITS)
+        maps = yield from together(_list_bits(line, name) for name in _LIST_BITS)
         modifiers |= {name: bits for name, bits in zip(_LIST_BITS, maps, strict=True) if bits}
     if (
         encoding == "vop3p"
@@ -328,4 +302,4 @@ def _list_bits(line: Line, name: str) -> Probe[str]:
         return str(min(changed)) if changed else "-"
 
     (zero,) = yield [line.text(listed())]
-    return "".join((yield from _together(map(meaning, range(4))))) if zero else ""
+    return "".join((yield from together(map(meaning, range(4))))) if zero else ""

@@ -1,7 +1,8 @@
 """Seeded lines of assembly, legal and nearly legal, for each form of an instruction."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 
 from smtsem.assembly.binding import definition_of
 from smtsem.assembly.forms import SUFFIXES, Form, Slot, all_mnemonics, find_mnemonic
@@ -31,12 +32,21 @@ _CONTROLS = [
     "row_mirror", "row_half_mirror", "row_bcast:15", "row_bcast:31", "row_newbcast:3",
     "row_share:0", "row_xmask:15",
 ]  # fmt: skip
+_ADDRESSES = [
+    "off", "off", "v3", "v[2:3]", "v[3:4]", "v[4:7]", "a3", "s3", "s[2:3]", "s[3:4]", "s[4:7]", "m0",
+    "null", "vcc", "vcc_lo", "exec", "exec_lo", "0", "64", "-4", "0xfffff",
+]  # fmt: skip
+_MEMORY_SETTINGS = [
+    ["idxen"], ["offen"], [f"offset:{n}" for n in (4, -4, 2047, 4095, 4096, -4096, 0x7FFFFF)],
+    ["glc", "sc0", "th:TH_LOAD_NT", "th:TH_STORE_NT", "th:TH_ATOMIC_RETURN"],
+    ["slc", "nt", "scope:SCOPE_SYS"], ["dlc", "sc1"],
+]  # fmt: skip
 _TAILS = {
     "": [["bound_ctrl:1"], ["fi:1"]],
     "dpp16": [["row_mask:0xa"], ["bank_mask:3"], ["bound_ctrl:0", "bound_ctrl:1"], ["fi:1"]],
     "dpp8": [["fi:1"]],
     "sdwa": [
-        ["dst_sel:WORD_1"], ["dst_unused:UNUSED_SEXT"], ["src0_sel:BYTE_2"], ["src1_sel:WORD_0"],
+        ["dst_sel:WORD_1", "dst_sel:DWORD"], ["dst_unused:UNUSED_SEXT"], ["src0_sel:BYTE_2"], ["src1_sel:WORD_0"],
     ],
 }  # fmt: skip
 
@@ -69,15 +79,17 @@ def _plain_operand(slot: Slot, choices: random.Random) -> str:
 def _odd_operand(slot: Slot, form: Form, choices: random.Random) -> str:
     # A packed pair of 32-bit values takes the bits of an inline f64, and encodes 0.
     numbers = _NUMBERS if form.encoding == "vop3p" else [*_NUMBERS, "0x3ff0000000000000"]
-    if form.extension and slot.constant == "b16":
-        numbers = _INTEGERS[:8]  # LLVM's checks of these differ from form to form
     widths = [slot.words] * 5 + [1, 2]
+    if form.extension.startswith("dpp") or (form.extension and slot.constant == "b16"):
+        # Here LLVM lets a literal or a pair through, though the encoding has no room for it.
+        numbers, widths = _INTEGERS[:8], [slot.words]
+    named = _SINGLES if slot.words == 1 else _PAIRS
     numbered = [_register(bank, choices.choice(widths), choices) for bank in "vss"]
-    return choices.choice(choices.choice([numbers, _SINGLES if slot.words == 1 else _PAIRS, numbered]))
+    return choices.choice(choices.choice([numbers, named, numbered]))
 
 
 def _bit_list(meanings: str, choices: random.Random) -> str:
-    items = (meanings or "0123")[: choices.randint(2, 4)]
+    items = (meanings or "01--")[: choices.randint(2, 4)]
     return f"[{','.join('0' if item == '-' else choices.choice('01') for item in items)}]"
 
 
@@ -92,7 +104,7 @@ def _modifiers(form: Form, oddness: float, choices: random.Random) -> Iterator[s
                 yield f"{setting}:{_bit_list(meanings, choices)}" if is_list else setting
 
     if form.encoding == "ds":
-        yield from some([["offset:65535", "offset:65536"], ["offset0:255"], ["offset1:3"]])
+        yield from some([["offset:0xe01f", "offset:65536"], ["offset0:255"], ["offset1:3"]])
     elif form.encoding[:3] == "vop":
         yield from some(_SETTINGS)
         if form.extension == "dpp16":
@@ -116,14 +128,17 @@ def _line(name: str, form: Form, oddness: float, choices: random.Random) -> str:
     return " ".join([name + suffix, operands, *_modifiers(form, oddness, choices)])
 
 
-def defined_names() -> list[str]:
-    """The mnemonics and aliases that are defined on some target, and whose forms are known."""
-    return [
-        name
-        for name in all_mnemonics()
-        for found in [[(find_mnemonic(name, target), target) for target in TARGETS]]
-        if any(m and m.forms[0].suffixes and definition_of(m, target) for m, target in found)
-    ]
+@cache
+def defined_names(with_forms: bool = True) -> list[str]:
+    """The mnemonics and aliases that some target defines: those with forms, or the others."""
+
+    def is_wanted(name: str, target: str) -> bool:
+        mnemonic = find_mnemonic(name, target)
+        if mnemonic is None or bool(mnemonic.forms[0].suffixes) != with_forms:
+            return False
+        return definition_of(mnemonic, target) is not None
+
+    return [name for name in all_mnemonics() if any(is_wanted(name, each) for each in TARGETS)]
 
 
 def sample_lines(
@@ -142,3 +157,26 @@ def sample_lines(
                 _line(name, form, oddness, choices) for _ in range(20 if is_half else 1)
             )
     return lines + [f"{half} :: {choices.choice(halves)}" for half in halves]
+
+
+def memory_lines(
+    printed: Iterable[str], names: Collection[str], variations: int, choices: random.Random
+) -> list[str]:
+    """The table has no forms for these, so each starts from a line that LLVM printed."""
+    lines = []
+    for line in printed:
+        name, _, rest = line.partition(" ")
+        if name not in names:
+            continue
+        lines.append(line)
+        listed = rest.split(", ")
+        listed[-1], _, tail = listed[-1].partition(" ")
+        for _ in range(3 * variations):
+            operands = [
+                choices.choice(_ADDRESSES) if each and choices.random() < 0.2 else each
+                for each in listed
+            ]
+            added = [choices.choice(group) for group in _MEMORY_SETTINGS if choices.random() < 0.15]
+            modifiers = added if choices.random() < 0.7 else [tail]
+            lines.append(" ".join([name, ", ".join(operands), *modifiers]))
+    return lines

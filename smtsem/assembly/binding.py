@@ -1,5 +1,6 @@
 """Finds a statement's definition, and binds its fields to the parameters."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -45,7 +46,7 @@ class _Plan(NamedTuple):
 _plans: dict[tuple[object, ...], _Plan] = {}
 
 
-def bind(statements: list[Statement], machine: Machine) -> Instruction:
+def bind(statements: Sequence[Statement], machine: Machine) -> Instruction:
     """Checks that the target has the instruction in this form, whether or not it is defined."""
     halves = [_bind(statement, machine) for statement in statements]
     for statement, half in zip(statements, halves, strict=True):
@@ -159,6 +160,9 @@ def _follow(plan: _Plan, statement: Statement, machine: Machine) -> Instruction:
             operands.append(Operand(parameter, implied, value))
             continue
         field = fields[place]
+        if field.marks:
+            encoded = [mark for mark in field.marks if f"ignores_{mark}" not in slot.takes]
+            field = field._replace(marks=tuple(encoded))
         if isinstance(field.value, Register):
             operands.append(bind_field(field, parameter, machine, slot))
             has_scalar |= not field.value.is_vector

@@ -20,7 +20,8 @@ class Slot(NamedTuple):
     """The number of registers; 0 for a field of the instruction."""
     takes: frozenset[str]
     """Banks, `half` and the names of special registers; `inline`, `literal`, `label` and the names
-    of macros; `neg`, `abs` and `sext`. With `low` only v0 to v127, and `optional` may be left out.
+    of macros; `neg`, `abs` and `sext`, with `ignores_abs` and so on if they encode nothing. `low`
+    allows only v0 to v127, and what is `optional` may be left out.
     """
     constant: str = ""
     """A key of CONSTANT_TYPES, or of FIELD_RANGES."""
@@ -43,7 +44,15 @@ class Form(NamedTuple):
     """With `plain` for none."""
     slots: tuple[Slot, ...] = ()
     modifiers: Mapping[str, str] = {}
-    """For a list of bits, what each item sets: a bit's number, `-` for nothing, `x` if refused."""
+    """For a list of bits, what each item sets: a bit's number, `-` for nothing, `x` if refused.
+    For `dst_sel`, its only value. The rest are not written, but say something of the form:
+
+        only          the one DPP control that it takes
+        unpacked      op_sel_hi is 0 unless it is given
+        free_m0       M0 as the last source does not use the constant bus
+        first         it can be the first of a VOPD pair
+        accumulates   in a pair, its destination is read as the third source
+    """
 
     @property
     def has_literal(self) -> bool:

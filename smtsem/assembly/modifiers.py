@@ -74,6 +74,8 @@ def read_modifiers(fields: Iterable[Field], form: Form, machine: Machine) -> dic
                 modifiers[key] = _bit_list(name, field.value, form.modifiers[name])
             else:
                 modifiers[key] = _encoded(name, field.value, machine) if field.name else 1
+            if name == "dst_sel" and form.modifiers[name]:
+                word_among(name, field.value, [form.modifiers[name]])
         except SmtsemError as error:
             error.position = field.position
             raise

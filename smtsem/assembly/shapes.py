@@ -111,7 +111,7 @@ def _shape(instruction: Instruction, prefix: str, machine: Machine, bound: Bindi
 
 
 def _writes_lanes(instruction: Instruction) -> bool:
-    """A few vector instructions write an SGPR, and so need sources that are the same in all lanes."""
+    """What writes an SGPR instead needs sources that are the same in all lanes."""
     return not instruction.operands or "sgpr" not in instruction.operands[0].parameter.traits
 
 

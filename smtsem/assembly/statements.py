@@ -59,11 +59,18 @@ def parser() -> lark.Lark:
     return load_parser(Path(__file__).with_name("operands.lark"), ["items"], lexer="basic")
 
 
-def parse_statements(text: str, holes: Sequence[Hole] = ()) -> list[Statement]:
+def parse_statements(text: str, holes: Sequence[Hole] = ()) -> tuple[Statement, ...]:
     """One statement, or the two of `x :: y`."""
+    return _statements(text, holes) if "$" in text else _constant_statements(text)
+
+
+def _statements(text: str, holes: Sequence[Hole] = ()) -> tuple[Statement, ...]:
     first, joiner, _ = text.partition("::")
-    statements = [_statement(first, 0, holes)]
-    return [*statements, _statement(text, len(first) + 2, holes)] if joiner else statements
+    x = _statement(first, 0, holes)
+    return (x, _statement(text, len(first) + 2, holes)) if joiner else (x,)
+
+
+_constant_statements = lru_cache(maxsize=1 << 16)(_statements)
 
 
 def _statement(text: str, start: int, holes: Sequence[Hole]) -> Statement:
