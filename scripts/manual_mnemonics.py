@@ -1,6 +1,6 @@
 """Writes smtsem/audit/mnemonics.txt from the opcode tables of AMD's manuals.
 
-Usage: python scripts/manual_mnemonics.py FOLDER, a clone of github.com/kuhar/amdgpu-isa-manuals.
+Usage: python -m scripts.manual_mnemonics FOLDER, a clone of github.com/kuhar/amdgpu-isa-manuals.
 """
 
 import re
@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from smtsem.audit.coverage import GROUPS, MNEMONICS
+from smtsem.audit.coverage import MNEMONICS, group_of
 
 MANUALS = {
     "gfx900": "vega",
@@ -22,7 +22,6 @@ MANUALS = {
     "gfx1100": "rdna3",
     "gfx1200": "rdna4",
 }
-SCALAR, VECTOR, CONTROL = GROUPS
 _SECTION = re.compile(r"(?:Table \d+|^#.*\d\.\d+)\.? (SOP\w|SMEM|VOP\w+|VINTE?RP|DS)\b")
 _MNEMONIC = re.compile(r"\|\s*\d+\s*\|\s*([SV]_[A-Z0-9_]+)\s*(?=\|)")
 
@@ -32,11 +31,10 @@ def mnemonics(manual: str) -> Iterator[tuple[str, str]]:
     encoding = ""
     for line in manual.replace("\\", "").splitlines():
         if section := _SECTION.search(line):
-            encoding = section[1]
-        elif encoding.startswith(("SOP", "VOP")):
-            group = CONTROL if encoding == "SOPP" else SCALAR if encoding[0] == "S" else VECTOR
+            encoding = section[1].lower()
+        elif group := group_of(encoding):
             names = [name.lower() for name in _MNEMONIC.findall(line)]
-            yield from ((group, name) for name in names if name[0] == encoding[0].lower())
+            yield from ((group, name) for name in names if name[0] == encoding[0])
 
 
 def main(folder: Path) -> None:

@@ -5,12 +5,15 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from smtsem.assembly.binding import definition_of
+from smtsem.assembly.forms import all_mnemonics, find_mnemonic
 from smtsem.core.targets import target_set
 from smtsem.pseudocode.library import Definition, library
 
 MNEMONICS = Path(__file__).with_name("mnemonics.txt")
 """Lines of a group, a mnemonic and its targets. `scripts/manual_mnemonics.py` writes it."""
-GROUPS = ("scalar ALU", "vector ALU", "program control")
+ALU = ("scalar ALU", "vector ALU")
+GROUPS = (*ALU, "program control")
 _MATRIX_OR_GRAPHICS = re.compile(r"v_(mfma|smfmac|wmma|swmmac|interp)_\w+")
 
 
@@ -28,8 +31,11 @@ def is_matrix_or_graphics(mnemonic: str) -> bool:
 
 
 def definition_for(name: str, target: str) -> Definition | None:
-    """Each half of a VOPD pair means what the plain instruction does."""
-    return library().find("instruction", re.sub("^v_dual_", "v_", name), target)
+    """An alias, or half of a VOPD pair, has the definition of what it stands for."""
+    mnemonic = find_mnemonic(name, target)
+    return (
+        definition_of(mnemonic, target) if mnemonic else library().find("instruction", name, target)
+    )
 
 
 @cache
@@ -38,11 +44,24 @@ def _listed() -> list[list[str]]:
     return [line.split("\t") for line in lines if not line.startswith("#")]
 
 
+@cache
+def _mnemonics(target: str) -> list[tuple[str, str]]:
+    """Each with its group. For gfx803 no manual is at hand, so they are those that LLVM has."""
+    listed = [(name, group) for group, name, on in _listed() if target in target_set(on)]
+    found = (find_mnemonic(name, target) for name in ([] if listed else all_mnemonics(target)))
+    encodings = {each.name: each.forms[0].encoding for each in found if each}
+    return listed or [(name, group_of(encoding)) for name, encoding in encodings.items()]
+
+
+def group_of(encoding: str) -> str:
+    """Empty for memory and the rest."""
+    scalar, vector, control = GROUPS
+    return control if encoding == "sopp" else {"sop": scalar, "vop": vector}.get(encoding[:3], "")
+
+
 def coverage(target: str, *groups: str) -> Coverage:
     names = [
-        name
-        for group, name, targets in _listed()
-        if group in groups and target in target_set(targets) and not is_matrix_or_graphics(name)
+        n for n, group in _mnemonics(target) if group in groups and not is_matrix_or_graphics(n)
     ]
     defined = tuple(name for name in names if definition_for(name, target))
     return Coverage(defined, tuple(sorted(set(names) - set(defined))))

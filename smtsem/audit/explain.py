@@ -3,31 +3,39 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from smtsem.assembly.forms import all_mnemonics, find_mnemonic, split_suffix
 from smtsem.audit.coverage import definition_for
 from smtsem.audit.known import known_differences
+from smtsem.core.errors import InputError, SmtsemError, Unsupported, suggestion
 from smtsem.pseudocode.library import Definition, library
+
+_OTHER_KINDS = ("function", "rule")
 
 
 class Version(NamedTuple):
     """One definition of a name, with the functions that it calls and the rules that it names."""
 
+    name: str
     targets: tuple[str, ...]
     definition: Definition
     functions: tuple[Definition, ...]
     rules: tuple[Definition, ...]
 
 
-def versions_of(name: str, targets: Sequence[str]) -> list[Version]:
-    """Of an instruction, a function or a rule. A rule's header says on which targets it holds."""
+def versions_of(word: str, targets: Sequence[str]) -> list[Version]:
+    """Of a mnemonic as a user writes it, or of a function or a rule."""
+    name = word if _is_block(word) else split_suffix(word.lower())[0]
     found: dict[Definition, tuple[list[str], dict[Definition, None]]] = {}
     for target in targets:
-        others = (library().find(kind, name, target) for kind in ("function", "rule"))
-        if definition := definition_for(name, target) or next(filter(None, others), None):
+        if definition := _definition(name, target):
             having, used = found.setdefault(definition, ([], {}))
             having.append(target)
-            used |= dict.fromkeys(_used_by(definition, name, target))
+            used |= dict.fromkeys(used_by(definition, name, target))
+    if not found:
+        raise _refusal(name, targets)
     return [
         Version(
+            name,
             tuple(having),
             definition,
             tuple(each for each in used if each.kind == "function"),
@@ -37,7 +45,30 @@ def versions_of(name: str, targets: Sequence[str]) -> list[Version]:
     ]
 
 
-def _used_by(definition: Definition, name: str, target: str) -> list[Definition]:
+def _is_block(name: str) -> bool:
+    return any(library().versions(kind, name) for kind in _OTHER_KINDS)
+
+
+def _definition(name: str, target: str) -> Definition | None:
+    if find_mnemonic(name, target):
+        return definition_for(name, target)
+    if name in all_mnemonics():
+        return None
+    found = (library().find(kind, name, target) for kind in ("instruction", *_OTHER_KINDS))
+    return next(filter(None, found), None)
+
+
+def _refusal(name: str, targets: Sequence[str]) -> SmtsemError:
+    if any(find_mnemonic(name, target) for target in targets):
+        return Unsupported(f"{name} has no definition")
+    known = [*all_mnemonics(), *(each for kind in _OTHER_KINDS for each in library().names(kind))]
+    if name in known:
+        return InputError(f"there is no {name} on {' or '.join(targets)}")
+    return InputError(f"unknown name {name!r}{suggestion(name, known)}")
+
+
+def used_by(definition: Definition, name: str, target: str) -> list[Definition]:
+    """The functions and rules that an instruction reaches."""
     # A trait such as dpp_second_source stands for the function of its name.
     pending = [("function", trait) for trait in definition.traits[1:]]
     pending += [("rule", known.rule) for known in known_differences(name, target)]

@@ -7,6 +7,11 @@ from smtsem.core.locations import Location, register
 from smtsem.pseudocode.library import Definition, Parameter
 from smtsem.pseudocode.values import Type, type_named
 
+MODIFIERS = {
+    "OPSEL": 4, "OPSEL_HI": 4, "NEG": 4, "NEG_HI": 4, "ABS": 4, "OMOD": 2,
+    "CLAMP": 1, "FI": 1, "BOUND_CTRL": 1,
+}  # fmt: skip
+"""The constants that a body may read, with their widths."""
 _SPACING = {"v": 32, "s": 8}
 _UNIFORM = frozenset(["sgpr", "scalar", "imm", "modifier"])
 _OWNED_MODIFIERS = {"own_op_sel": ("OPSEL", "OPSEL_HI"), "own_neg": ("NEG", "NEG_HI", "ABS")}
@@ -66,9 +71,9 @@ def slots_of(definition: Definition, mentioned: set[str]) -> list[Slot]:
         number, type_ = len(slots) * _SPACING[bank], value_type(parameter)
         slots.append(Slot(parameter.name, type_, bank, number, names, is_written(parameter)))
     owned = [name for trait in definition.traits for name in _OWNED_MODIFIERS.get(trait, ())]
-    for name in [*owned, "FI"]:
+    for name in [*owned, "FI", "CLAMP"]:
         if name in mentioned:
-            type_, number = Type("u", 1 if name == "FI" else 4), len(slots) * _SPACING["s"]
+            type_, number = Type("u", MODIFIERS[name]), len(slots) * _SPACING["s"]
             slots.append(Slot(name, type_, "s", number, (name,), is_constant=True))
     return slots
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from smtsem.audit import dialect
-from smtsem.audit.operands import Slot, is_scalar, slots_of, value_type
+from smtsem.audit.operands import MODIFIERS, Slot, is_scalar, slots_of, value_type
 from smtsem.core.errors import InputError, Source
 from smtsem.core.locations import ACTIVE, register
 from smtsem.core.program import Program, Step
@@ -17,13 +17,8 @@ from smtsem.pseudocode.syntax import Syntax, parse
 from smtsem.pseudocode.values import Operand, Type, Value, is_float, type_named
 from smtsem.pseudocode.wave import lower_wave
 
-TAKEN = register("s", 100)
+TAKEN, _TAKEN_PLACE = register("s", 100), "SGPR[100]"
 """Where both sides of a branch put whether it jumps."""
-_MODIFIERS = dict.fromkeys(["OPSEL", "OPSEL_HI", "NEG", "NEG_HI", "ABS", "OMOD"], 32) | {
-    "CLAMP": 1,
-    "FI": 1,
-    "BOUND_CTRL": 1,
-}
 
 
 @cache
@@ -58,25 +53,14 @@ class Pairing:
         self.slots = slots_of(definition, self.mentioned.union(*map(names_in, conditions)))
         masks = [name for s in self.slots if s.type.width == 1 for name in s.manual_names]
         self.body = dialect.rewritten(body, [(f"{name}.u64[laneId]", name) for name in masks])
-        self.is_branch = any(each.type == "label" for each in definition.parameters)
         self.is_whole_wave = "VGPR" in self.mentioned
         """Whether the manual's code runs once for the wave, and so tests EXEC itself."""
 
     def ours(self, machine: Machine) -> Program:
-        lowering = self._with_operands(machine)
-        lowering.declare("TAKEN", Type("u", 1))
-        lowering.run(self.definition.body)
-        is_masked = self.is_whole_wave and "ignores_exec" not in self.definition.traits
-        for slot in self.slots:
-            if slot.is_written:
-                store = _store(slot, slot.name)
-                lowering.run(_code(f"if ACTIVE then {store} endif" if is_masked else store))
-        if self.is_branch:
-            lowering.run(_code("SGPR[100] = TAKEN"))
-        return Program((lowering.recorder.finish().step(self.definition.source.start),))
+        return lower_definition(self.definition, self.slots, machine, self.is_whole_wave)
 
     def assumption(self, machine: Machine) -> Step:
-        lowering = self._with_operands(machine)
+        lowering = _with_operands(self.definition, self.slots, machine)
         holds = lowering.recorder.and_(*map(lowering.condition, self.conditions))
         lowering.recorder.write(HOLDS, holds)
         return lowering.recorder.finish().step(self.conditions[0].position)
@@ -90,18 +74,6 @@ class Pairing:
         lowering = _ManualLowering(machine, not is_scalar(self.definition), self.callees)
         lowering.run(body)
         return Program((lowering.recorder.finish().step(body.position),))
-
-    def _with_operands(self, machine: Machine) -> Lowering:
-        lowering = _OurLowering(machine, per_lane=not is_scalar(self.definition))
-        _clear_modifiers(lowering)
-        for slot in self.slots:
-            bits = lowering.recorder.read_all(slot.registers(slot.type.width))
-            value = lowering.recorder.resize(bits, slot.type.width)
-            if slot.is_constant:
-                lowering.constants[slot.name] = Value(value)
-            else:
-                lowering.declare(slot.name, slot.type, value)
-        return lowering
 
     def _manual_operands(self) -> tuple[str, str]:
         """The statements that go before and after the manual's."""
@@ -117,10 +89,44 @@ class Pairing:
                 before += [f"declare {name} : {width}'B", f"{name} = {content}"]
             if slot.is_written:
                 after.append(_store(slot, slot.manual_names[0]))
-        if self.is_branch:
+        if _is_branch(self.definition):
             before.append("PC = 0LL; SIMM16 = 16'1")
-            after.append("SGPR[100] = PC == 8")
+            after.append(f"{_TAKEN_PLACE} = PC == 8")
         return ";".join(before), ";".join(after)
+
+
+def lower_definition(
+    definition: Definition, slots: Sequence[Slot], machine: Machine, under_exec: bool = False
+) -> Program:
+    """The body alone, between its slots. With `under_exec`, inactive lanes keep their VGPRs."""
+    lowering = _with_operands(definition, slots, machine)
+    lowering.declare("TAKEN", Type("u", 1))
+    lowering.run(definition.body)
+    is_masked = under_exec and "ignores_exec" not in definition.traits
+    for slot in slots:
+        if slot.is_written:
+            store = _store(slot, slot.name)
+            lowering.run(_code(f"if ACTIVE then {store} endif" if is_masked else store))
+    if _is_branch(definition):
+        lowering.run(_code(f"{_TAKEN_PLACE} = TAKEN"))
+    return Program((lowering.recorder.finish().step(definition.source.start),))
+
+
+def _with_operands(definition: Definition, slots: Sequence[Slot], machine: Machine) -> Lowering:
+    lowering = _OurLowering(machine, per_lane=not is_scalar(definition))
+    _clear_modifiers(lowering)
+    for slot in slots:
+        bits = lowering.recorder.read_all(slot.registers(slot.type.width))
+        value = lowering.recorder.resize(bits, slot.type.width)
+        if slot.is_constant:
+            lowering.constants[slot.name] = Value(value)
+        else:
+            lowering.declare(slot.name, slot.type, value)
+    return lowering
+
+
+def _is_branch(definition: Definition) -> bool:
+    return any(each.type == "label" for each in definition.parameters)
 
 
 def _store(slot: Slot, name: str) -> str:
@@ -129,7 +135,7 @@ def _store(slot: Slot, name: str) -> str:
 
 
 def _clear_modifiers(lowering: Lowering) -> None:
-    for name, width in _MODIFIERS.items():
+    for name, width in MODIFIERS.items():
         lowering.constants[name] = Value(lowering.recorder.const(0, width))
     lowering.constants["ACTIVE"] = Value(lowering.recorder.input(ACTIVE))
 

@@ -73,11 +73,14 @@ class _ConditionLowering(Lowering):
     def _inactive_lanes_unchanged(self) -> Node:
         recorder = self.recorder
         was_active = recorder.lanebit(self._held(mask_halves("exec", recorder.wave), True))
-        kept = [
-            recorder.eq(self._held([each], self._on_entry), self._held([each], True))
+        pairs = [
+            (self._held([each], True), self._held([each], self._on_entry))
             for each in sorted(self._written)
             if each.varying and not each.name.startswith(".")
         ]
+        # `when` lets terms look through the writes that were made under EXEC.
+        was_off = recorder.not_(was_active)
+        kept = [recorder.eq(recorder.make("when", was_off, new), old) for old, new in pairs]
         return recorder.and_(*[recorder.or_(was_active, same) for same in kept])
 
     def _call(self, syntax: Syntax) -> Operand:

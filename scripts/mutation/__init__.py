@@ -1,0 +1,1 @@
+"""Scores how well outside evidence pins the definitions down."""
