@@ -1,13 +1,14 @@
 """Quick answers while terms are built: whether a loop can go on, or two accesses can meet."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from smtsem.emulator.arrays import Array
 from smtsem.emulator.kernels import kernel
 from smtsem.graph import Node, cone
 from smtsem.prover.prover import Prover
-from smtsem.prover.queries import Question, ask
+from smtsem.prover.queries import Question, Reply, ask
 from smtsem.prover.samples import Sampler
 from smtsem.prover.simulation import Inputs
 from smtsem.prover.solver import Status
@@ -15,6 +16,7 @@ from smtsem.terms.conditions import flags_cleared_by
 
 _EFFORT = 1.0
 _FEW_PREMISES = 4
+_MOST_IN_ALL_LANES = 40
 _MOST_NODES = 5000
 _MOST_UNANSWERED = 4
 
@@ -58,6 +60,8 @@ class Oracle:
         latest = max(tests, key=lambda each: each.index)
         if condition.varying or latest.name != "not":
             return condition
+        if any(flags_cleared_by(terms, test) for test in tests):
+            return condition  # another mask is empty, which takes all lanes to say
         flags = flags_cleared_by(terms, latest.args[0])
         return next((flag for flag in flags if flag.name != "lanebit"), condition)
 
@@ -87,11 +91,18 @@ class Oracle:
         related = prover.premises.about(nodes)
         closest = prover.premises.naming(subjects) if len(related) > _FEW_PREMISES else []
         for premises in [closest, related] if 0 < len(closest) < len(related) else [related]:
-            if self._unanswered >= _MOST_UNANSWERED:
-                break
             question = Question(prover.terms.not_(condition), premises)
-            status = ask(question, prover.terms.wave, prover.solver, _EFFORT).status
-            self._unanswered += status is Status.UNKNOWN
-            if status is Status.UNSAT:
+            reply = self._ask(question)
+            is_small = not condition.varying and len(nodes) <= _MOST_IN_ALL_LANES
+            if reply.status is Status.SAT and reply.freed_lanes and is_small:
+                reply = self._ask(replace(question, exact_lanes=True))
+            if reply.status is Status.UNSAT:
                 return True
         return False
+
+    def _ask(self, question: Question) -> Reply:
+        if self._unanswered >= _MOST_UNANSWERED:
+            return Reply(Status.UNKNOWN)
+        reply = ask(question, self._prover.terms.wave, self._prover.solver, _EFFORT)
+        self._unanswered += reply.status is Status.UNKNOWN
+        return reply

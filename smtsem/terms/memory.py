@@ -65,16 +65,17 @@ class Memories:
             )
         if not self.aliasing.possible_lanes(write.enabled) or write.dwords.value == 0:
             return memory
-        value = terms.make("when", write.enabled, self._atomics.last_value(write))
+        write = self._atomics.in_any_order(write)
+        value = terms.make("when", write.enabled, write.value)
         write = write._replace(value=value)
         access = self.access(write)
         if write.is_uniform:
-            enabled = terms.in_any_lane(write.enabled)
+            enabled = self._in_some_lane(write.enabled)
             write = write._replace(rank=terms.const(0, write.rank.width), enabled=enabled)
             access = self.access(write)
         elif self.aliasing.lanes_are_apart(access):
             write = write._replace(rank=terms.const(0, write.rank.width))
-        if write.size > 4 and self._dwords_keep_apart(access):
+        if write.size > 4 and self.aliasing.lanes_never_straddle(access, 4):
             for start in range(0, write.size, 4):
                 memory = self.store(memory, self._dword(write, start))
             return memory
@@ -84,11 +85,13 @@ class Memories:
             terms.ranked.append((write.rank, write.address, write.size))
         return self._sunk(memory, write, access)
 
-    def _dwords_keep_apart(self, access: Access) -> bool:
-        """Whether any two lanes touch the same bytes or none in common."""
-        span = access.span
-        first, rest = span.part(0, 4), span.part(4, span.size - 4)
-        return self.aliasing.are_disjoint(access._replace(span=first), access._replace(span=rest))
+    def _in_some_lane(self, enabled: Node) -> Node:
+        """Compilers pick the first active lane to act for all, and there is one if any is."""
+        terms, acts = self.terms, self.terms.in_any_lane(enabled)
+        for wider in enabled.args if enabled.name == "and" and enabled.varying else ():
+            if terms.is_impossible(terms.and_(terms.in_any_lane(wider), terms.not_(acts))):
+                return terms.in_any_lane(wider)
+        return acts
 
     def _dword(self, write: Write, start: int) -> Write:
         terms, size = self.terms, min(4, write.size - start)

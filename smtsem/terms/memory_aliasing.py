@@ -74,6 +74,12 @@ class Aliasing:
             return True
         return self._never_meet(access, access, "other", insist)
 
+    def lanes_never_straddle(self, access: Access, unit: int) -> bool:
+        """Whether any two lanes touch the same bytes or none in common: no head meets a tail."""
+        span = access.span
+        parts = span.part(0, unit), span.part(unit, span.size - unit)
+        return span.size == unit or self.are_disjoint(*[Access(x, access.enabled) for x in parts])
+
     def _never_meet(self, a: Access, b: Access, pairs: str, insist: bool = False) -> bool:
         x, y = a.span, b.span
         if not self._can_overlap(x.place, x.size, y.place, y.size, pairs):

@@ -1,4 +1,4 @@
-"""Atomics whose lanes cannot collide, or all meet at one address with updates that commute."""
+"""Atomics whose lanes cannot collide, or whose updates commute."""
 
 from smtsem.core.ops import Op, identity, index_width, ones
 from smtsem.graph import Node
@@ -22,7 +22,7 @@ class Atomics:
     def __init__(self, aliasing: Aliasing) -> None:
         self.terms = aliasing.terms
         self.aliasing = aliasing
-        self._at_one_address: dict[tuple[Node, ...], tuple[Op, tuple[Node, ...]]] = {}
+        self._commuting: dict[tuple[Node, ...], tuple[Op, tuple[Node, ...]]] = {}
 
     def in_turn(self, op: Op, args: tuple[Node, ...]) -> Node | None:
         terms, aliasing, update = self.terms, self.aliasing, op.params[0]
@@ -39,28 +39,36 @@ class Atomics:
         if aliasing.lanes_are_apart(access, insist=not address.varying):
             return terms.select(enabled, loaded, nothing)
         name = combiner(update)
-        if name is None or address.varying or loaded.varying:
+        if name is None:
             return None
-        self._at_one_address[address, rank, enabled] = op, args
-        if rank.varying:
+        self._commuting[address, rank, enabled] = op, args
+        if address.varying or loaded.varying or rank.varying:
             return None
         earlier = _of_earlier_lanes(terms, name, data, enabled)
         return terms.select(enabled, update.apply(terms.apply, loaded, earlier), nothing)
 
-    def last_value(self, write: Write) -> Node:
-        """The store's value; if it ends such an atomic, what the last lane leaves in any order."""
-        terms, turn = (
-            self.terms,
-            self._at_one_address.get((write.address, write.rank, write.enabled)),
-        )
+    def in_any_order(self, write: Write) -> Write:
+        """The store; if it ends an atomic whose updates commute, without its order of lanes."""
+        terms, turn = self.terms, self._commuting.get((write.address, write.rank, write.enabled))
         if turn is None:
-            return write.value
-        update: Update = turn[0].params[0]
-        loaded, _, data, _, enabled = turn[1]
-        found, name = terms.make("when", enabled, terms.apply(*turn)), combiner(update)
-        if name is None or update.apply(terms.apply, found, data) is not write.value:
-            return write.value
-        return update.apply(terms.apply, loaded, _of_all(terms, name, data, enabled))
+            return write
+        op, (loaded, address, data, rank, enabled) = turn
+        update: Update = op.params[0]
+
+        def left_by(order: Node) -> Node:
+            found = terms.apply(op, (loaded, address, data, order, enabled))
+            return update.apply(terms.apply, terms.make("when", enabled, found), data)
+
+        if left_by(rank) is not write.value:
+            return write
+        if not (address.varying or loaded.varying):
+            total = _of_all(terms, str(combiner(update)), data, enabled)
+            return write._replace(value=update.apply(terms.apply, loaded, total))
+        span = self.aliasing.span(write.space, address, write.size)
+        if not self.aliasing.lanes_never_straddle(self.aliasing.access(span, enabled), 1):
+            return write
+        by_number = terms.const(0, rank.width)
+        return write._replace(value=left_by(by_number), rank=by_number)
 
 
 def masked(terms: Rewriter, name: str, data: Node, enabled: Node) -> Node:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 
 from smtsem.core.errors import Undecided
 from smtsem.core.locations import OFFSET_WIDTHS, Location
@@ -12,6 +12,7 @@ from smtsem.memory import Update
 from smtsem.terms.memory import Memories
 from smtsem.terms.memory_aliasing import Access
 from smtsem.terms.memory_atomics import combiner, masked
+from smtsem.terms.memory_concrete import ConcreteChain, bytes_written, is_concrete
 from smtsem.terms.memory_places import Span, advanced, is_uniform, spread_of
 from smtsem.terms.memory_stores import Write, known_contents, since_common
 
@@ -44,6 +45,7 @@ class _Lowering:
         self._access = memories.access
         self.done: dict[Node, Node] = {}
         self.comparisons = 0
+        self._chains: dict[tuple[Node | Write, ...], ConcreteChain] = {}
 
     def run(self, goal: Node, premises: Sequence[Node]) -> list[Node]:
         terms, nodes = self.terms, cone([goal, *premises])
@@ -83,6 +85,8 @@ class _Lowering:
 
     def _load(self, space: str, memory: Node, address: Node, size: int) -> Node:
         terms, (entry, writes) = self.terms, self._writes(memory)
+        if address.fixed and all(map(is_concrete, writes)):
+            return self._concrete(space, entry, writes).load(address, size)
         span = self.aliasing.span(space, address, size)
         near = [
             write
@@ -94,17 +98,23 @@ class _Lowering:
         parts = []
         for start in range(0, size, unit):
             part = span.part(start, unit)
-            value = terms.concat(*[self._initial(space, entry, part, k) for k in range(unit)][::-1])
+            addresses = [part.part(k, 1).first_byte(terms) for k in reversed(range(unit))]
+            value = terms.concat(*[self._on_entry(space, entry, each) for each in addresses])
             for write in reversed(near):
                 value = self._after(write, part.first_byte(terms), value)
             parts.append(value)
         return terms.concat(*reversed(parts))
 
-    def _initial(self, space: str, entry: Node, span: Span, start: int) -> Node:
-        op, address = Op("initial", 8, (space,)), span.part(start, 1).first_byte(self.terms)
-        return known_contents(self.terms, op, entry, address) or self.terms.apply(
-            op, (entry, address)
-        )
+    def _concrete(self, space: str, entry: Node, writes: list[Write]) -> ConcreteChain:
+        key = (entry, *writes)
+        if key not in self._chains:
+            on_entry = partial(self._on_entry, space, entry)
+            self._chains[key] = ConcreteChain(self.terms, space, writes, on_entry)
+        return self._chains[key]
+
+    def _on_entry(self, space: str, entry: Node, address: Node) -> Node:
+        terms, op = self.terms, Op("initial", 8, (space,))
+        return known_contents(terms, op, entry, address) or terms.apply(op, (entry, address))
 
     def _after(self, write: Write, address: Node, old: Node) -> Node:
         """The unit of memory at `address` once the store is done."""
@@ -186,6 +196,9 @@ class _Lowering:
         def agree(address: Node) -> Node:
             return terms.eq(*[self._load(space, memory, address, 1) for memory in (a, b)])
 
+        if all(map(is_concrete, writes)):
+            places = {place for write in writes for place in bytes_written(write, terms.wave)}
+            return terms.and_(*[agree(terms.const(place, width)) for place in sorted(places)])
         if is_asserted:
             return agree(terms.input(Location(f".difference.{node.index}", width)))
         return terms.and_(*map(terms.in_all_lanes, map(agree, dict.fromkeys(self._bytes(writes)))))
