@@ -26,6 +26,11 @@ def _routes(node: Node) -> bool:
     return node.name in ("gather", "select") and node.args[node.name == "gather"].fixed
 
 
+def _is_counted_once(leaf: Node) -> bool:
+    """Constant and uniform leaves are summed at the end, and a select may be made again."""
+    return leaf.varying and not leaf.fixed and leaf.name != "select"
+
+
 def _sent_back(matrix: Array, index: Node) -> Array:
     """Each row added to that of the lane it reads. A matrix product would wake BLAS's threads."""
     wave, columns = matrix.shape
@@ -97,6 +102,8 @@ class _Counts:
                 continue
             if (self._agrees(matrix) and not self.thorough) or not self._open(node, matrix):
                 self._leaves[node] = self._leaves.get(node, 0) + matrix
+                if _is_counted_once(node) and not self._agrees(matrix):
+                    return False
         return False
 
     def _count(self, node: Node, matrix: Array) -> None:

@@ -156,14 +156,10 @@ class Sweeper:
     def _equal_under(self, a: Node, b: Node, cut: Cut) -> bool | None:
         if not self.tester.agree(a, b, cut, self._level.most_blind):
             return None
-        tight = self.tester.tightened(a, b, cut)
-        if tight != cut:
-            key = shape(a, b, tight, self.premises.nodes)
-            if key not in self._shapes:
-                self._shapes[key] = self._solve(a, b, tight)
-            if self._shapes[key] or self._too_hard:
-                return self._shapes[key]
-        return self._solve(a, b, cut)
+        if self._solve(a, b, cut):
+            return True
+        tight = self.tester.tightened(a, b, cut) if self._too_hard else cut
+        return tight != cut and self._solve(a, b, tight)
 
     def _solve(self, a: Node, b: Node, cut: Cut) -> bool:
         premises = self.premises.about(cone([a, b], cut))
