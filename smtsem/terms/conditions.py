@@ -79,6 +79,8 @@ def _select(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
             return terms.select(condition, a.args[1], b)
         if a.args[2] is b and op.width:
             return terms.select(terms.and_(condition, a.args[0]), a.args[1], b)
+        if a.args[1] is b and op.width:
+            return terms.select(terms.and_(condition, terms.not_(a.args[0])), a.args[2], b)
     resolves = terms.has_assumptions and condition.varying and _reads_stores(a)
     if resolves and (resolved := terms.make("when", condition, a)) is not a:
         return terms.select(condition, resolved, b)
