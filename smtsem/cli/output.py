@@ -90,7 +90,11 @@ def add_json_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def write_json(file: str, data: object) -> None:
-    if not _write(file, json.dumps(data, indent=2) + "\n"):
+    write_text(file, json.dumps(data, indent=2) + "\n")
+
+
+def write_text(file: str, text: str) -> None:
+    if not _write(file, text):
         raise SystemExit(2)
 
 

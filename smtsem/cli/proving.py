@@ -2,14 +2,15 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from smtsem.cli import INTERRUPTED
 from smtsem.cli.options import add_solver_arguments, positive_integer, settings_from
-from smtsem.cli.output import Output, add_output_arguments
+from smtsem.cli.output import Output, add_output_arguments, write_text
 from smtsem.core.proof import Proof
+from smtsem.core.results import Result
 from smtsem.proof_files.reader import UNROLL_LIMIT
 from smtsem.reports.progress import Progress
 from smtsem.runner.pool import DEFAULT_MEMORY, Pool
@@ -26,6 +27,9 @@ def add_proving_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--no-cache", action="store_true", help="neither use nor keep results")
     group.add_argument("--cache-dir", type=Path, metavar="DIR", help="where results are kept")
     group.add_argument("--scheduler", metavar="ADDRESS", help="prove on this Dask cluster")
+    group.add_argument(
+        "--save", type=Path, metavar="DIR", help="write each counterexample as vectors and kernels"
+    )
     add_running_arguments(parser)
 
 
@@ -86,4 +90,23 @@ def prove_and_report(items: Sequence[Item], args: argparse.Namespace, session: S
         results.append(result)
     progress.clear()
     status = output.finish(results, [item if isinstance(item, Proof) else None for item in chosen])
+    if getattr(args, "save", None):
+        _save(zip(chosen, results, strict=False), args.save)
     return INTERRUPTED if session.interrupted else status
+
+
+def _save(outcomes: Iterable[tuple[Item, Result]], folder: Path) -> None:
+    from smtsem.vectors.saving import files_of, stem_for
+
+    taken: set[str] = set()
+    for proof, result in outcomes:
+        if isinstance(proof, Proof) and result.counterexample:
+            stem = stem_for(proof.name, taken)
+            files = list(files_of(proof, result.counterexample))
+            if not files:
+                print(f"smtsem: {proof.name} has no machine code to save", file=sys.stderr)
+            for suffix, text in files:
+                if isinstance(text, str):
+                    write_text(str(folder / (stem + suffix)), text)
+                else:
+                    print(f"smtsem: {stem}{suffix} is not saved: {text.message}", file=sys.stderr)

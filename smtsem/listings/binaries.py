@@ -2,6 +2,7 @@
 
 import json
 import re
+import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -85,6 +86,14 @@ def read_assembled(
         wave = 32 if stated[1] == "1" else 64
     with _assembled(replace(source, text=text), target, wave, why) as reader:
         return reader.read(wave, function, lambda _, __, line: source.position(line), "-l")
+
+
+def assembled_words(source: Source, target: str, wave: int) -> list[int]:
+    """The machine code of a plain listing."""
+    with _assembled(source, target, wave, NeedsAssembler("machine code", source.start)) as reader:
+        text = next(each for each in reader.sections if each["Name"]["Name"] == ".text")
+        data = reader.path.read_bytes()[text["Offset"] :][: text["Size"]]
+    return [word for (word,) in struct.iter_unpack("<I", data)]
 
 
 @contextmanager

@@ -97,6 +97,16 @@ def describe(given: Mapping[str, int], target: str) -> Descriptor:
     )
 
 
+def mode_fields(mode: Mode, target: str) -> dict[str, int]:
+    """The fields that give a kernel this mode, as far as the target has them."""
+    lacking = {8: ["fp16_overflow"], 12: ["dx10_clamp", "ieee_mode"]}.get(generation(target), [])
+    return {
+        name: mode.bits >> place & (1 << FIELDS[name].width) - 1
+        for name, place in _PLACE_IN_MODE.items()
+        if name not in lacking
+    }
+
+
 def _preloaded(fields: Mapping[str, int], target: str) -> dict[str, range]:
     user = {name: size * fields[f"user_sgpr_{name}"] for name, size in _USER_SGPRS.items()}
     user["kernarg_preload"] = fields["user_sgpr_kernarg_preload_length"]

@@ -1,0 +1,1 @@
+"""Test vectors for other emulators, and counterexamples saved as vectors and as kernels."""
