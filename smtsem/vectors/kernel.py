@@ -21,6 +21,7 @@ from smtsem.core.locations import (
     Location,
     display_order,
     mask_halves,
+    whole_mask,
 )
 from smtsem.core.program import Program
 from smtsem.core.results import StateJson
@@ -74,16 +75,23 @@ def kernel_for(
     return text, rows
 
 
+def _contents(state: StateJson) -> Iterator[tuple[str, list[tuple[int, int]]]]:
+    """Each space with its addresses and bytes. Code that uses private memory gets no kernel."""
+    for space, chunks in spaces_from_json(state):
+        if space.name != "private":
+            yield space.name, sorted(bytes_by_address(chunks).items())
+
+
 def _rows(out: StateJson, wave: int) -> Iterator[Row]:
     for name in out:
         if name in ("exec", "vcc"):
             yield from (Row(half.name) for half in mask_halves(name, wave))
         elif name not in SPACES:
             yield Row(name)
-    for space, chunks in spaces_from_json(out):
-        addresses = sorted(bytes_by_address(chunks))
+    for space, content in _contents(out):
+        addresses = [address for address, _ in content]
         for first in range(0, len(addresses), wave):
-            yield Row(space.name, addresses[first : first + wave])
+            yield Row(space, addresses[first : first + wave])
 
 
 def _described(row: Row) -> str:
@@ -109,6 +117,8 @@ class _Writer:
         touched = {each for each in read | program.written() if each.name[0] != "."}
         if SPACES["private"] in touched:
             raise Unsupported("a kernel is not written for code that uses private memory")
+        touched |= self.values.keys()
+        touched = {part for each in touched for part in whole_mask(each, machine.wave)}
         self.lds_size = _lds_size(machine) if SPACES["lds"] in touched else 0
         self.registers = sorted((each for each in touched if each.width), key=display_order)
         self.taken = {each.name for each in self.registers}
@@ -159,7 +169,7 @@ class _Writer:
 
     def _fill(self, name: str, lanes: Sequence[int]) -> Iterator[str]:
         """Lanes that are not given repeat the last."""
-        lanes = [*lanes, *lanes[-1:] * (self.machine.wave - len(lanes))]
+        lanes = [*lanes, *[lanes[-1]] * (self.machine.wave - len(lanes))]
         usual = max(lanes, key=lanes.count)
         yield f"v_mov_b32 {name}, {usual:#x}"
         for lane, value in enumerate(lanes):
@@ -180,15 +190,14 @@ class _Writer:
         yield from self._drain()
         yield "; The state"
         yield from (f"s_mov_b32 {half}, -1" for half in self.exec)
-        for space, chunks in spaces_from_json(self.entry):
-            content = sorted(bytes_by_address(chunks).items())
-            for first in range(0, len(content) if space.name != "private" else 0, wave):
+        for space, content in _contents(self.entry):
+            for first in range(0, len(content), wave):
                 addresses, values = zip(*content[first : first + wave], strict=True)
-                yield from self._address(space.name, addresses)
+                yield from self._address(space, addresses)
                 yield from self._fill(data, values)
-                if space.name == "memory":
+                if space == "memory":
                     yield f"flat_store_byte {self._pair(self.v)}, {data}"
-                elif self.lds_size:
+                else:
                     yield f"ds_write_b8 {self.v[0]}, {data}"
         for each in self.registers:
             if each.varying:

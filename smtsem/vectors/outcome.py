@@ -15,7 +15,7 @@ from smtsem.emulator.domain import Emulator
 from smtsem.emulator.memory import Memory, batch
 from smtsem.emulator.states import state_to_json
 from smtsem.executor import Executor, State
-from smtsem.prover.samples import Sampler
+from smtsem.prover.samples import WAVES, Sampler
 from smtsem.prover.simulation import Inputs
 
 _OTHER_CHOICES = 16
@@ -28,14 +28,15 @@ class _Contrary(Emulator):
         super().__init__(wave, inputs)
         self._sampler = Sampler(wave, seed=seed)
         self._seed = seed
+        self._chance = random.Random(seed)
 
     def choose(self, choice: Location, likely: Array) -> Array:
         width = choice.width
         if self._seed == 0:
             return convert(~likely if width == 1 else likely ^ (1 << width) - 1, width)
-        # In every other run the values are corners, which random bits would seldom hit.
         values = self._sampler.values(width, varying=True)
-        return values[random.Random(self._seed).randrange(12, 27) if self._seed % 2 else 0][None]
+        index = self._chance.randrange(WAVES)
+        return values[index : index + 1]
 
 
 def describe_run(program: Program, machine: Machine, inputs: Inputs) -> dict[str, Any]:

@@ -27,7 +27,8 @@ class Probed(NamedTuple):
 
 
 def with_probes(program: Program, wave: int) -> Probed:
-    steps, branches = [], {}
+    steps: list[Step] = []
+    branches: dict[Location, Step] = {}
     for index, step in enumerate(program.steps):
         probe = _probe(step.routine, wave)
         flags = {
