@@ -7,6 +7,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from smtsem.assembly.examples import example
+from smtsem.assembly.forms import find_mnemonic
 from smtsem.cli.options import (
     COMMAND_LINE,
     add_machine_arguments,
@@ -15,10 +17,10 @@ from smtsem.cli.options import (
     settings_from,
 )
 from smtsem.cli.output import write_text
-from smtsem.core.errors import InputError, Source, Undecided
+from smtsem.core.errors import InputError, Source, Undecided, Unsupported
 from smtsem.core.mode import Mode
 from smtsem.core.proof import Proof, Side
-from smtsem.core.targets import machine_for
+from smtsem.core.targets import Machine, machine_for
 from smtsem.proof_files.sides import SUFFIXES, side_from_file
 from smtsem.vectors.c_header import c_header
 from smtsem.vectors.generation import VectorJson, generate
@@ -94,11 +96,19 @@ def _side(subject: str, args: argparse.Namespace) -> tuple[str, Side]:
     if args.target is None:
         raise InputError("give the target with --target")
     if re.fullmatch(r"\w+", subject):
-        from smtsem.assembly.examples import example
-
-        machine = machine_for(args.target, args.wave)
-        subject = example(subject.lower(), machine.target, machine.wave) or subject
+        subject = _line_for(subject.lower(), machine_for(args.target, args.wave))
     return name, Side("asm", Source(subject, COMMAND_LINE))
+
+
+def _line_for(name: str, machine: Machine) -> str:
+    """A mnemonic with operands. If there is none, the reader will say what is wrong."""
+    line = example(name, machine.target, machine.wave)
+    if line is None and find_mnemonic(name, machine.target):
+        raise Unsupported(f"{name} has no definition of its own for {machine.target}")
+    if line and line.endswith(":"):
+        # A branch needs something to skip, or nothing would show whether it was taken.
+        return line.replace("\n", "\ns_not_b32 s0, s0\n")
+    return line or name
 
 
 def _add_words(vectors: list[VectorJson]) -> None:

@@ -14,9 +14,6 @@ from smtsem.waits.counters import Counters
 from smtsem.waits.effects import NOTHING, effect_of, effect_of_text
 from smtsem.waits.findings import Finding
 from smtsem.waits.flow import Code, Node, node_for
-from smtsem.waits.forwarding import check_forwarding
-from smtsem.waits.scalar_hazards import check_scalar_hazards
-from smtsem.waits.wait_states import check_wait_states
 
 _NEED_EXACT_REGISTERS = frozenset(
     ["dpp", "transcendental", "dot", "wide_store", "part_result", "permlane", "lane_access"]
@@ -61,9 +58,15 @@ def check_waits(
 def check_code(code: Code, counters: Counters, machine: Machine) -> Report:
     """All but what is left pending at the exit."""
     findings = list(counters.found.values())
+    # Each target needs only one of these, and start-up counts.
     if machine.generation <= 9:
+        from smtsem.waits.wait_states import check_wait_states
+
         findings += check_wait_states(code, machine.target)
     if machine.generation >= 11:
+        from smtsem.waits.forwarding import check_forwarding
+        from smtsem.waits.scalar_hazards import check_scalar_hazards
+
         findings += check_forwarding(code, machine)
         if machine.generation >= 12 or machine.wave == 64:
             findings += check_scalar_hazards(code, machine.generation, machine.wave)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from smtsem.assembly.expressions import Call, Value
+from smtsem.assembly.forms import SUFFIXES
 from smtsem.assembly.registers import Register
 from smtsem.assembly.statements import Statement, parse_statements
 from smtsem.core.targets import Machine
@@ -12,7 +13,6 @@ from smtsem.waits import masks
 from smtsem.waits.traits import traits_of
 from smtsem.waits.waiting import LONGEST_NOP, WAIT_MNEMONICS, number, waited_for
 
-_SUFFIXES = ("_e64_dpp", "_e32", "_e64", "_dpp", "_sdwa")
 _DPP_CONTROLS = frozenset(
     [
         "quad_perm",
@@ -45,7 +45,6 @@ _UNUSUAL_ALU = frozenset(
         "writes_exec",
     ]
 )
-_UNITS = frozenset(["valu", "scalar", "vector_memory"])
 _ZERO_FLAGS = {"src_vccz": masks.VCC, "src_execz": masks.EXEC}
 _HARDWARE_REGISTERS = {
     "hw_reg_mode": 1, "hw_reg_status": 2, "hw_reg_trapsts": 3, "hw_reg_hw_id": 4,
@@ -104,13 +103,16 @@ def effect_of(statements: Sequence[Statement], machine: Machine) -> Effect:
     return effect
 
 
+@lru_cache(maxsize=1 << 14)
+def _named(mnemonic: str, target: str) -> tuple[str, frozenset[str]]:
+    name = mnemonic.removesuffix(next(filter(mnemonic.endswith, SUFFIXES), ""))
+    return name, traits_of(name, target)
+
+
 def _effect(statement: Statement, machine: Machine) -> Effect:
-    mnemonic = statement.mnemonic
-    if mnemonic.endswith(_SUFFIXES):
-        mnemonic = mnemonic.removesuffix(next(filter(mnemonic.endswith, _SUFFIXES)))
     operands: list[int] = []
     modifiers: dict[str, Value] = {}
-    effect = Effect(mnemonic, traits_of(mnemonic, machine.target), operands)
+    effect = Effect(*_named(statement.mnemonic, machine.target), operands)
     for item in statement.fields:
         value = item.value
         if item.name:
@@ -124,8 +126,6 @@ def _effect(statement: Statement, machine: Machine) -> Effect:
             modifiers[value.lower()] = 1
         else:
             operands.append(0)
-    if effect.traits.isdisjoint(_UNITS):
-        raise statement.error(f"{mnemonic!r} is not an instruction")
     if "valu" in effect.traits:
         _read_alu(effect, machine)
         _read_vector(effect, modifiers, machine)
@@ -149,7 +149,7 @@ def _union(operands: Sequence[int]) -> int:
 def _read_alu(effect: Effect, machine: Machine) -> None:
     traits, operands = effect.traits, effect.operands
     if traits.isdisjoint(_UNUSUAL_ALU):
-        effect.writes, effect.reads = _union(operands[:1]), _union(operands[1:])
+        effect.writes, effect.reads = operands[0] if operands else 0, _union(operands[1:])
         return
     # The e32 forms may leave their VCC operands out.
     vcc = masks.VCC if machine.wave == 64 else masks.VCC_LO
@@ -191,7 +191,7 @@ def _read_vector(effect: Effect, modifiers: Mapping[str, Value], machine: Machin
         effect.traits |= {"reads_zero_flag"}
     if not _DPP_CONTROLS.isdisjoint(modifiers):
         effect.traits |= {"dpp"}
-    if machine.generation == 9 and _writes_a_part(effect, modifiers):
+    if (modifiers or "nibble_result" in traits) and _writes_a_part(effect, modifiers):
         effect.traits |= {"part_result"}
     if "dot" in traits or "mfma" in traits or "wmma" in traits:
         place = 0 if "accumulates" in traits else 3
@@ -213,8 +213,6 @@ def _read_halves(effect: Effect, statement: Statement) -> None:
 def _writes_a_part(effect: Effect, modifiers: Mapping[str, Value]) -> bool:
     """Whether the result is moved within its register on the way out."""
     traits = effect.traits
-    if not modifiers:
-        return "nibble_result" in traits
     if "dst_sel" in modifiers:
         return str(modifiers["dst_sel"]).upper() != "DWORD"
     if "high_mix" in traits:

@@ -25,7 +25,17 @@ SCALARS = ones(644) & ~VECTORS
 _EVEN = SGPRS // 3
 
 
+_known: dict[str, int] = {}
+
+
 def mask_of(register: Register) -> int:
+    # Hashing a name is much faster than hashing the whole register.
+    if (mask := _known.get(register.name)) is None:
+        mask = _known[register.name] = _mask_of(register)
+    return mask
+
+
+def _mask_of(register: Register) -> int:
     if register.bank not in _BANKS:
         return sum(1 << _NAMED[each.name] for each in register.locations if each.name in _NAMED)
     first, size = _BANKS[register.bank]

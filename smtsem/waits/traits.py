@@ -2,7 +2,7 @@
 
 import re
 from fnmatch import fnmatchcase
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 import smtsem.specs
@@ -36,7 +36,6 @@ def _matches(mnemonic: str, pattern: str) -> bool:
     return parts == [""] or fnmatchcase(mnemonic, pattern)
 
 
-@lru_cache(maxsize=1 << 14)
 def traits_of(mnemonic: str, target: str) -> frozenset[str]:
     index = _patterns(target)
     keys = (mnemonic[: _INDEXED_LETTERS - 1], mnemonic[:_INDEXED_LETTERS])
