@@ -107,7 +107,8 @@ class Selector:
             returns = returns or RETURN.fullmatch(line.text) is not None
             rows.append((self._plain_text(line, targets[index], span), line.position))
             reachable = reachable and line.mnemonic not in NO_FALL_THROUGH
-        rows += self._label_rows(span.stop, landings)
+        if span.stop in landings:
+            rows += self._label_rows(span.stop, landings)
         if returns:
             rows.append((f"{_RETURN_LABEL}:", rows[-1][1]))
         origins = tuple(position for _, position in rows)

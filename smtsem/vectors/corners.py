@@ -22,25 +22,32 @@ _LARGEST_PRODUCT = 1 << 12
 class _Operand(NamedTuple):
     parts: tuple[Location, ...]
     values: list[int]
+    is_written: bool = False
 
 
 def corner_states(
     program: Program, inputs: Sequence[Location], wave: int, chance: random.Random
 ) -> list[Inputs]:
     operands = _operands(program, inputs)
-    varying = [each for each in operands if each.parts[0].varying]
-    uniform = [each for each in operands if not each.parts[0].varying]
-    count = max(-(-_pairings(varying) // wave), _pairings(uniform))
-    count = min(count, _MOST_VECTOR_STATES if varying else _MOST_SCALAR_STATES)
-    by_lane, by_wave = _combinations(varying, chance), _combinations(uniform, chance)
-    return [
-        _state(varying, list(islice(by_lane, wave))) | _state(uniform, [next(by_wave)])
-        for _ in range(count if operands else 0)
+    # The sources are paired among themselves, so that old results do not thin the pairs out.
+    groups = [
+        group
+        for varying, is_written in product((True, False), repeat=2)
+        if (group := [x for x in operands if (x.parts[0].varying, x.is_written) == (varying, is_written)])
     ]
+    lanes = [wave if group[0].parts[0].varying else 1 for group in groups]
+    needed = max((-(-_pairings(g) // n) for g, n in zip(groups, lanes, strict=True)), default=0)
+    most = _MOST_VECTOR_STATES if wave in lanes else _MOST_SCALAR_STATES
+    states: list[Inputs] = [{} for _ in range(min(needed, most))]
+    for group, count in zip(groups, lanes, strict=True):
+        combinations = _combinations(group, chance)
+        for state in states:
+            state |= _state(group, list(islice(combinations, count)))
+    return states
 
 
 def _operands(program: Program, inputs: Sequence[Location]) -> list[_Operand]:
-    """A register has the type with which it is first read; one that is only written has none."""
+    """A register has the type with which an instruction first names it."""
     left = {each: None for each in inputs if each.width and each not in (EXEC_LO, EXEC_HI)}
     operands = []
     for step in program.steps:
@@ -51,9 +58,8 @@ def _operands(program: Program, inputs: Sequence[Location]) -> list[_Operand]:
                 parts = operand.registers
                 if parts and all(part in left for part in parts):
                     left = {each: None for each in left if each not in parts}
-                    if not operand.is_written:
-                        values = _corners(operand.parameter.type, 32 * len(parts))
-                        operands.append(_Operand(parts, values))
+                    values = _corners(operand.parameter.type, 32 * len(parts))
+                    operands.append(_Operand(parts, values, operand.is_written))
     formats = sorted({name for name in FORMATS for op in _formats(program) if FORMATS[name] == op})
     for location in left:
         types = [name for name in formats if FORMATS[name].width == location.width]

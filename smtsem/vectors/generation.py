@@ -40,7 +40,7 @@ def generate(proof: Proof, settings: Settings, random_count: int = 4, seed: int 
     def add(kind: str, text: str, its: Obligation, entries: Iterable[Inputs]) -> None:
         assert its.machine
         for entry in entries:
-            run = describe_run(its.after, its.machine, entry)
+            run = describe_run(its, entry)
             name = f"{proof.name}/{len(generated.vectors):04}"
             vector = new_vector(name, its.machine, {language: text})
             generated.vectors.append(vector | run | {"tags": [kind, *run["tags"]]})

@@ -6,10 +6,10 @@ from typing import Any
 from smtsem.core.floats import Format
 from smtsem.core.locations import Location, mask_halves, whole_mask
 from smtsem.core.mode import Mode
+from smtsem.core.obligation import Obligation
 from smtsem.core.program import Program
 from smtsem.core.results import StateJson
 from smtsem.core.state_json import bytes_by_address, chunks_to_json
-from smtsem.core.targets import Machine
 from smtsem.emulator.arrays import Array, convert
 from smtsem.emulator.domain import Emulator
 from smtsem.emulator.memory import Memory, batch
@@ -39,9 +39,10 @@ class _Contrary(Emulator):
         return values[index : index + 1]
 
 
-def describe_run(program: Program, machine: Machine, inputs: Inputs) -> dict[str, Any]:
+def describe_run(obligation: Obligation, inputs: Inputs) -> dict[str, Any]:
     """The keys `in`, `out`, `tags` and `rules` of a vector. What is unspecified is left null."""
-    wave = machine.wave
+    wave, machine = obligation.wave, obligation.machine
+    program = obligation.setup.then(obligation.after)
     spaces = {each: values.item().watched() for each, values in inputs.items() if not each.width}
     if spaces:
         watching = inputs | {each: batch([memory]) for each, memory in spaces.items()}
@@ -53,9 +54,9 @@ def describe_run(program: Program, machine: Machine, inputs: Inputs) -> dict[str
         finals.append(Executor(State(_Contrary(wave, inputs, seed))).run(program))
     given = [*mask_halves("exec", wave), *inputs]
     entry = _json(executor.entry, given)
-    if machine.mode != Mode():
+    if machine and machine.mode != Mode():
         entry["mode"] = machine.mode.to_json()
-    outs = [_json(final, list(program.written())) for final in finals]
+    outs = [_json(final, list(obligation.after.written())) for final in finals]
     agreed = {name: _agreed([out.get(name, {}) for out in outs], wave) for name in outs[0]}
     return {"in": entry, "out": agreed, "tags": _tags(program), "rules": sorted(executor.rules)}
 

@@ -13,8 +13,8 @@ from smtsem.core.mode import Mode
 from smtsem.core.proof import Proof, Side
 from smtsem.core.results import Counterexample, StateJson
 from smtsem.core.targets import Machine
-from smtsem.sides import MACHINE_CODE, listing_of, read_side
-from smtsem.tracing.inputs import NamedInputs
+from smtsem.sides import MACHINE_CODE, listing_of
+from smtsem.tracing.inputs import inputs_for, read_alone
 from smtsem.tracing.trace import run_wave
 from smtsem.vectors.generation import VectorJson, new_vector
 from smtsem.vectors.kernel import kernel_for
@@ -68,9 +68,9 @@ def _run(code: str, machine: Machine, entry: StateJson, choices: StateJson) -> V
     state = {k: v for k, v in entry.items() if k in SPACES or find_registers(k, wave)}
     # In a vector the code is always the side `after`.
     choices = {f"after/{name.partition('/')[2]}": value for name, value in choices.items()}
-    program = read_side(Side("asm", Source(code)), machine)
-    out = run_wave(program, wave, NamedInputs(state, choices, wave)).state
     if machine.mode != Mode():
         state["mode"] = machine.mode.to_json()
+    read = read_alone(Side("asm", Source(code)), state, machine.target, wave, machine.errata)
+    out = run_wave(read.after, wave, inputs_for(read, state, choices)).state
     run: VectorJson = {"in": state, "out": out, "tags": ["counterexample"]}
     return run | ({"choices": choices} if choices else {})

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from smtsem.claims.runs import Runs
@@ -21,7 +22,8 @@ from smtsem.vectors.corners import corner_states
 from smtsem.vectors.probes import UNTIDY, with_probes
 
 UNROLL = 16
-_SECONDS_FOR_A_BRANCH = 5.0
+_SECONDS_FOR_A_BRANCH = 10.0
+_SECONDS_TO_BE_TIDY = 1.0
 _PLAINLY_RANDOM_WAVES = 12
 """The sampler's first waves, which have no special style."""
 
@@ -60,12 +62,13 @@ class States:
             self.terms.eq(self.terms.input(half), self.terms.const(-1, 32))
             for half in mask_halves("exec", self.wave)
         ]
+        zeros = self._with_exec({}, -1)
         for premises, extra in ((self._tidy, all_on), (self._needed, all_on), (self._needed, [])):
             prover = self._prover([*premises, *extra], self.settings.timeout)
-            if (example := prover.example) is not None:
-                return Simulation(premises), self._sampler.around(
-                    example, prover.premises.simulation
-                )
+            simulation = prover.premises.simulation
+            example = zeros if holds(simulation.run(zeros)).all() else prover.example
+            if example is not None:
+                return Simulation(premises), self._sampler.around(example, simulation)
         raise Undecided(f"in no state is this code defined, with at most {UNROLL} trips of a loop")
 
     def _with_exec(self, state: Inputs, mask: int) -> Inputs:
@@ -126,13 +129,16 @@ class States:
                 yield self._noted(self._random() | found)
 
     def _solve(self, goal: Node, seconds: float) -> Inputs | None:
-        for premises in dict.fromkeys(map(tuple, (self._tidy, self._needed))):
-            found = self._prover(premises, min(seconds, _SECONDS_FOR_A_BRANCH)).satisfy(goal)
-            if found is not None:
-                return {each: values for each, values in found.items() if _is_input(each)}
-        return None
+        """A branch is first sought with tidy addresses, but only briefly."""
+        found = None
+        if self._tidy[-1] is not self.terms.true:
+            with suppress(Undecided):
+                found = self._prover(self._tidy, min(seconds, _SECONDS_TO_BE_TIDY)).satisfy(goal)
+        if found is None:
+            found = self._prover(self._needed, min(seconds, _SECONDS_FOR_A_BRANCH)).satisfy(goal)
+        return found and {each: values for each, values in found.items() if _is_input(each)}
 
 
 def _is_input(location: Location) -> bool:
     """Not an unspecified value."""
-    return "/" not in location.name
+    return not location.name.startswith(("after/", "entry/"))

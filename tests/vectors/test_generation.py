@@ -46,7 +46,7 @@ def passes(vector, **changes):
 def test_vectors_pass_on_their_code_and_catch_a_near_miss(code, near_miss):
     vectors = [vector for vector in made(code).vectors if vector["asm"] == code][:24]
     assert all(map(passes, vectors))
-    assert not all(passes(vector, asm=near_miss) for vector in vectors)
+    assert not all(passes(vector, code=near_miss) for vector in vectors)
 
 
 def test_the_solver_finds_the_branch_that_sampling_misses():

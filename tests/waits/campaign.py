@@ -40,7 +40,7 @@ def _why_not_needed(listing, lines, index, without, generation):
         return None if late else "no late result"
     if "s_sendmsg" in lines[index + 1]:
         return "before a message"
-    if re.match(r"v_pk_|v_fma_mix", lines[index - 1]):
+    if lines[index] == "s_nop 0" and re.match(r"v_pk_|v_fma_mix", lines[index - 1]):
         return "after a packed result"
     is_called = listing.returns or any(line.startswith("s_swappc") for line in lines)
     return "for the caller" if is_called and lines[index].startswith("s_wait_alu") else None
