@@ -7,8 +7,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from smtsem.assembly.examples import example
 from smtsem.assembly.forms import find_mnemonic
+from smtsem.audit.examples import example
 from smtsem.cli.options import (
     COMMAND_LINE,
     add_machine_arguments,

@@ -33,7 +33,11 @@ def corner_states(
     groups = [
         group
         for varying, is_written in product((True, False), repeat=2)
-        if (group := [x for x in operands if (x.parts[0].varying, x.is_written) == (varying, is_written)])
+        if (
+            group := [
+                x for x in operands if (x.parts[0].varying, x.is_written) == (varying, is_written)
+            ]
+        )
     ]
     lanes = [wave if group[0].parts[0].varying else 1 for group in groups]
     needed = max((-(-_pairings(g) // n) for g, n in zip(groups, lanes, strict=True)), default=0)

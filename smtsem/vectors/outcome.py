@@ -48,6 +48,7 @@ def describe_run(obligation: Obligation, inputs: Inputs) -> dict[str, Any]:
         watching = inputs | {each: batch([memory]) for each, memory in spaces.items()}
         Executor(State(Emulator(wave, watching))).run(program)
         inputs = inputs | {each: batch([memory.bytes_read()]) for each, memory in spaces.items()}
+        inputs = _without_idle_spaces(program, wave, inputs)
     executor = Executor(State(Emulator(wave, inputs)))
     finals = [executor.run(program)]
     for seed in range(_OTHER_CHOICES if executor.choices else 0):
@@ -59,6 +60,19 @@ def describe_run(obligation: Obligation, inputs: Inputs) -> dict[str, Any]:
     outs = [_json(final, list(obligation.after.written())) for final in finals]
     agreed = {name: _agreed([out.get(name, {}) for out in outs], wave) for name in outs[0]}
     return {"in": entry, "out": agreed, "tags": _tags(program), "rules": sorted(executor.rules)}
+
+
+def _without_idle_spaces(program: Program, wave: int, inputs: Inputs) -> Inputs:
+    """A definition may load from a space and then drop the value, as when it is out of range."""
+
+    def results(given: Inputs) -> StateJson:
+        return _json(Executor(State(Emulator(wave, given))).run(program), list(program.written()))
+
+    wanted = results(inputs)
+    for space in [each for each in inputs if not each.width]:
+        fewer = {each: values for each, values in inputs.items() if each != space}
+        inputs = fewer if results(fewer) == wanted else inputs
+    return inputs
 
 
 def _json(state: State[Array], locations: list[Location]) -> StateJson:

@@ -12,7 +12,9 @@ from smtsem.waits.flow import Code, node_for
 def check_listing(listing: Listing, machine: Machine) -> Report:
     """A function may leave nothing in flight when it returns; a fragment may."""
     parsed = parse_assembly(listing.source, machine)
-    code = Code([node_for(effect_of_text(x.text, machine), x.position, x.text, x.target) for x in parsed])
+    code = Code(
+        [node_for(effect_of_text(x.text, machine), x.position, x.text, x.target) for x in parsed]
+    )
     counters = Counters(code, machine.generation)
     report = check_code(code, counters, machine)
     if listing.returns or listing.is_function:

@@ -99,11 +99,15 @@ def test_the_counterexamples_of_the_cases(shared):
 
 def test_save_writes_files_that_replay_and_need_no_more_waits(cli, tmp_path):
     (tmp_path / "a.s").write_text("v_mov_b32 v0, v1\n")
-    (tmp_path / "b.s").write_text("ds_swizzle_b32 v0, v1 offset:swizzle(SWAP,1)\nv_not_b32 v0, v0\n")
+    (tmp_path / "b.s").write_text(
+        "ds_swizzle_b32 v0, v1 offset:swizzle(SWAP,1)\nv_not_b32 v0, v0\n"
+    )
     files = tmp_path / "a.s", tmp_path / "b.s"
     assert cli("equiv", *files, "--target", "gfx942", "--save", tmp_path / "saved").status == 1
     kernel, _, vectors = sorted((tmp_path / "saved").iterdir())
-    assert [each["verdict"] for each in cli("replay", vectors, "--json", "-").results] == ["passed"] * 2
+    assert [each["verdict"] for each in cli("replay", vectors, "--json", "-").results] == [
+        "passed"
+    ] * 2
     assert cli("waits", kernel).status == 0
 
 
