@@ -1,6 +1,5 @@
 """Tries one mutant. It replaces the library of its process, so each trial needs its own."""
 
-import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -41,15 +40,14 @@ User = tuple[str, str]
 
 def outcome(mutant: Mutant, users: Sequence[User], evidence: Evidence) -> str:
     """`audit` or `vectors` if that caught it; else `malformed`, `equivalent` or `survived`."""
-    original = library.SPECS
+    original, unchanged = library.SPECS, _all_lowered(users)
     with TemporaryDirectory() as folder:
         changed = Path(shutil.copytree(original, Path(folder, "specs")))
         path = Path(folder, mutant.file)
         path.write_text(mutant.applied(path.read_text(encoding="utf-8")), encoding="utf-8")
         _use(changed)
-        try:
-            mutated = [_lowered(*user) for user in users]
-        except (InputError, Unsupported):
+        mutated = _all_lowered(users)
+        if unchanged and not mutated:
             return "malformed"
         for name, target in users:
             if _differs(name, evidence.manuals.get(target)):
@@ -59,18 +57,23 @@ def outcome(mutant: Mutant, users: Sequence[User], evidence: Evidence) -> str:
                 _use(changed)
         if any(_fails(vector, users) for vector in evidence.vectors):
             return "vectors"
-    _use(original)
-    pairs = (
-        pair
-        for user, theirs in zip(users, mutated, strict=True)
-        for pair in zip(_lowered(*user), theirs, strict=True)
-    )
-    return "equivalent" if all(_same(*ours, theirs) for ours, (_, theirs) in pairs) else "survived"
+    pairs = zip(unchanged, mutated, strict=True)
+    if unchanged and all(_same(wave, a, b) for (wave, a), (_, b) in pairs):
+        return "equivalent"
+    return "survived"
 
 
 def _use(folder: Path) -> None:
     library.SPECS = folder
     library.library.cache_clear()
+
+
+def _all_lowered(users: Sequence[User]) -> list[tuple[int, Program]]:
+    """Empty if one is malformed, or needs a constant operand as s_sendmsg does."""
+    try:
+        return [each for user in users for each in _lowered(*user)]
+    except (InputError, Unsupported):
+        return []
 
 
 def _lowered(name: str, target: str) -> list[tuple[int, Program]]:
@@ -91,9 +94,8 @@ def _differs(name: str, manual: Manual | None) -> bool:
 
 
 def _fails(vector: Vector, users: Sequence[User]) -> bool:
-    words = set(re.findall(r"\b([sv]_\w+?|ds_\w+?)(?:_e32|_e64|_dpp|_sdwa)*\b", vector.asm))
-    reaches = any(name in words for name, _ in users) or "v_dual_" in vector.asm
-    return reaches and check_vector(vector, _SETTINGS).verdict == "failed"
+    code = vector.code.replace("v_dual_", "v_")
+    return any(name in code for name, _ in users) and check_vector(vector, _SETTINGS).verdict == "failed"
 
 
 def _same(wave: int, original: Program, mutated: Program) -> bool:

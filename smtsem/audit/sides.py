@@ -106,7 +106,9 @@ def lower_definition(
     for slot in slots:
         if slot.is_written:
             store = _store(slot, slot.name)
-            lowering.run(_code(f"if ACTIVE then {store} endif" if is_masked else store))
+            if is_masked and slot.bank == "v":
+                store = f"if ACTIVE then {store} endif"
+            lowering.run(_code(store))
     if _is_branch(definition):
         lowering.run(_code(f"{_TAKEN_PLACE} = TAKEN"))
     return Program((lowering.recorder.finish().step(definition.source.start),))
