@@ -95,7 +95,10 @@ def _differs(name: str, manual: Manual | None) -> bool:
 
 def _fails(vector: Vector, users: Sequence[User]) -> bool:
     code = vector.code.replace("v_dual_", "v_")
-    return any(name in code for name, _ in users) and check_vector(vector, _SETTINGS).verdict == "failed"
+    return (
+        any(name in code for name, _ in users)
+        and check_vector(vector, _SETTINGS).verdict == "failed"
+    )
 
 
 def _same(wave: int, original: Program, mutated: Program) -> bool:

@@ -10,7 +10,7 @@ from smtsem.audit.coverage import definition_for
 from smtsem.audit.known import known_differences
 from smtsem.audit.manuals import Manual
 from smtsem.audit.operands import Slot
-from smtsem.audit.sides import TAKEN, Pairing
+from smtsem.audit.sides import TAKEN, Pairing, names_in
 from smtsem.claims.check import decide
 from smtsem.core.errors import InputError, Source, Undecided, Unsupported
 from smtsem.core.mode import Mode
@@ -80,6 +80,8 @@ class _Comparison:
     def run(self) -> Finding:
         pairing = self._pairing([])
         difference = self._difference(pairing, errata=True)
+        if difference is None and self._saturates():
+            difference = self._difference(self._pairing([], is_clamped=True), errata=True)
         if difference is None:
             note = "but for the documented error" if pairing.is_approximate else ""
             return Finding(self.name, self.manual.target, "equal", note)
@@ -94,10 +96,14 @@ class _Comparison:
         remaining = self._difference(self._pairing(conditions), errata=False)
         return remaining or replace(difference, errata=errata)
 
-    def _pairing(self, conditions: list[Source]) -> Pairing:
+    def _saturates(self) -> bool:
+        is_integer = not any("f" in each.type for each in self.definition.parameters)
+        return is_integer and "CLAMP" in names_in(self.definition.body)
+
+    def _pairing(self, conditions: list[Source], is_clamped: bool = False) -> Pairing:
         pseudocode = self.manual.pseudocode
         parsed = [parse(each, "expression") for each in conditions]
-        return Pairing(self.definition, pseudocode[self.name], pseudocode, parsed)
+        return Pairing(self.definition, pseudocode[self.name], pseudocode, parsed, is_clamped)
 
     def _machines(self, pairing: Pairing, errata: bool) -> Iterator[Machine]:
         """Each wave size and IEEE mode that the pseudocode tells apart."""
@@ -149,6 +155,8 @@ class _Comparison:
             given.pop("exec", None)
         if "laneId" in pairing.mentioned or crosses_lanes:
             given["lane"] = next(iter(wrong.lanes), 0)
+        if pairing.is_clamped:
+            given["CLAMP"] = 1
         if machine.mode != Mode():
             given["mode"] = machine.mode.to_json()
         if len(wave_sizes(machine.target)) > 1 and crosses_lanes:

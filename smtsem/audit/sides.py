@@ -4,21 +4,27 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from smtsem.audit import dialect
-from smtsem.audit.operands import MODIFIERS, Slot, is_scalar, slots_of, value_type
-from smtsem.core.errors import InputError, Source
-from smtsem.core.locations import ACTIVE, register
+from smtsem.audit.operands import Slot, is_scalar, slots_of
+from smtsem.audit.reading import ClampedLowering, ManualLowering, OurLowering
+from smtsem.core.errors import Source
+from smtsem.core.locations import register
 from smtsem.core.program import Program, Step
-from smtsem.core.targets import TARGETS, Machine
+from smtsem.core.targets import Machine
 from smtsem.pseudocode.conditions import HOLDS
-from smtsem.pseudocode.library import Definition, library
-from smtsem.pseudocode.lowering import CALL_DEPTH_LIMIT, Lowering
-from smtsem.pseudocode.places import Frame
+from smtsem.pseudocode.library import Definition
+from smtsem.pseudocode.lowering import Lowering
 from smtsem.pseudocode.syntax import Syntax, parse
-from smtsem.pseudocode.values import Operand, Type, Value, is_float, type_named
+from smtsem.pseudocode.values import Type, Value
 from smtsem.pseudocode.wave import lower_wave
 
 TAKEN, _TAKEN_PLACE = register("s", 100), "SGPR[100]"
 """Where both sides of a branch put whether it jumps."""
+_WIDE_CLAMP = [
+    (f"{pair} = 65'B($0);", f"if true then {pair} = 65'B($0); D0.{kind}64 = $0 endif;")
+    for kind in "ui"
+    for pair in [f"{{ D1.{kind}1, D0.{kind}64 }}"]
+]
+"""Of a 65-bit sum, the low 64 bits saturate and the top bit does not."""
 
 
 @cache
@@ -42,7 +48,9 @@ class Pairing:
         pseudocode: Source,
         callees: Mapping[str, Source],
         conditions: Sequence[Syntax] = (),
+        is_clamped: bool = False,
     ) -> None:
+        self.is_clamped = is_clamped
         self.definition = definition
         self.callees = callees
         self.conditions = conditions
@@ -52,12 +60,15 @@ class Pairing:
         self.mentioned = names_in(body)
         self.slots = slots_of(definition, self.mentioned.union(*map(names_in, conditions)))
         masks = [name for s in self.slots if s.type.width == 1 for name in s.manual_names]
-        self.body = dialect.rewritten(body, [(f"{name}.u64[laneId]", name) for name in masks])
+        rewrites = [(f"{name}.u64[laneId]", name) for name in masks]
+        self.body = dialect.rewritten(body, rewrites + list(_WIDE_CLAMP if is_clamped else ()))
         self.is_whole_wave = "VGPR" in self.mentioned
         """Whether the manual's code runs once for the wave, and so tests EXEC itself."""
 
     def ours(self, machine: Machine) -> Program:
-        return lower_definition(self.definition, self.slots, machine, self.is_whole_wave)
+        return lower_definition(
+            self.definition, self.slots, machine, self.is_whole_wave, self.is_clamped
+        )
 
     def assumption(self, machine: Machine) -> Step:
         lowering = _with_operands(self.definition, self.slots, machine)
@@ -71,7 +82,8 @@ class Pairing:
         body = self.body._replace(parts=parts)
         if self.is_whole_wave:
             return Program((lower_wave(body, machine).step(body.position),))
-        lowering = _ManualLowering(machine, not is_scalar(self.definition), self.callees)
+        reading = ClampedLowering if self.is_clamped else ManualLowering
+        lowering = reading(machine, not is_scalar(self.definition), self.callees)
         lowering.run(body)
         return Program((lowering.recorder.finish().step(body.position),))
 
@@ -96,10 +108,16 @@ class Pairing:
 
 
 def lower_definition(
-    definition: Definition, slots: Sequence[Slot], machine: Machine, under_exec: bool = False
+    definition: Definition,
+    slots: Sequence[Slot],
+    machine: Machine,
+    under_exec: bool = False,
+    clamp: bool = False,
 ) -> Program:
     """The body alone, between its slots. With `under_exec`, inactive lanes keep their VGPRs."""
     lowering = _with_operands(definition, slots, machine)
+    if clamp:
+        lowering.constants["CLAMP"] = Value(lowering.recorder.true)
     lowering.declare("TAKEN", Type("u", 1))
     lowering.run(definition.body)
     is_masked = under_exec and "ignores_exec" not in definition.traits
@@ -115,8 +133,7 @@ def lower_definition(
 
 
 def _with_operands(definition: Definition, slots: Sequence[Slot], machine: Machine) -> Lowering:
-    lowering = _OurLowering(machine, per_lane=not is_scalar(definition))
-    _clear_modifiers(lowering)
+    lowering = OurLowering(machine, per_lane=not is_scalar(definition))
     for slot in slots:
         bits = lowering.recorder.read_all(slot.registers(slot.type.width))
         value = lowering.recorder.resize(bits, slot.type.width)
@@ -134,77 +151,3 @@ def _is_branch(definition: Definition) -> bool:
 def _store(slot: Slot, name: str) -> str:
     width = slot.type.width
     return f"{slot.place}.b{32 * len(slot.registers(width))} = {name}.b{width}"
-
-
-def _clear_modifiers(lowering: Lowering) -> None:
-    for name, width in MODIFIERS.items():
-        lowering.constants[name] = Value(lowering.recorder.const(0, width))
-    lowering.constants["ACTIVE"] = Value(lowering.recorder.input(ACTIVE))
-
-
-class _OurLowering(Lowering):
-    """Counts bits one by one, as the manuals do. A solver cannot match a tree against that."""
-
-    def call(self, name: str, *args: Operand) -> Operand:
-        if name != "popcount":
-            return super().call(name, *args)
-        value = self.integers.typed(args[0])
-        total: Operand = self.integers.typed(0)
-        for place in range(value.width):
-            total = self.binary("+", total, self.integers.bits(value, place, 1))
-        return total
-
-
-class _ManualLowering(Lowering):
-    """The manuals call instructions as functions, and do arithmetic in at least 32 bits."""
-
-    def __init__(self, machine: Machine, per_lane: bool, callees: Mapping[str, Source]) -> None:
-        super().__init__(machine, per_lane)
-        self._callees = callees
-        _clear_modifiers(self)
-
-    def binary(self, symbol: str, a: Operand, b: Operand) -> Operand:
-        if symbol in ("+", "-", "*", "<<"):
-            a, b = self._promoted(a), self._promoted(b)
-        return super().binary(symbol, a, b)
-
-    def _promoted(self, operand: Operand) -> Operand:
-        if isinstance(operand, Value) and not is_float(operand) and operand.width < 32:
-            return self.integers.view(operand, Type(operand.kind, 32))
-        return operand
-
-    def call(self, name: str, *args: Operand) -> Operand:
-        if name in self._callees:
-            body = dialect.rewritten(parse(self._callees[name]), dialect.NOTATIONS)
-            return self._instruction(body, args, _result_type(body))
-        ours = _any_version(name, self.machine.target)
-        if ours is None or library().versions("function", name):
-            return super().call(name, *args)
-        types = [value_type(each) for each in ours.parameters]
-        sources = [self.integers.view(arg, t) for arg, t in zip(args, types[1:], strict=False)]
-        return self._instruction(ours.body, sources, types[0])
-
-    def _instruction(self, body: Syntax, sources: Sequence[Operand], result: Type) -> Value:
-        if self._depth == CALL_DEPTH_LIMIT:
-            raise InputError(f"calls are nested more than {CALL_DEPTH_LIMIT} deep")
-        caller = self.frame
-        self.frame = Frame({f"S{index}": source for index, source in enumerate(sources)})
-        self._depth += 1
-        try:
-            self.declare("D0", result)
-            self.run(body)
-            return self.value("D0")
-        finally:
-            self.frame = caller
-            self._depth -= 1
-
-
-def _any_version(name: str, target: str) -> Definition | None:
-    found = (library().find("instruction", name, each) for each in (target, *TARGETS[::-1]))
-    return next(filter(None, found), None)
-
-
-def _result_type(body: Syntax) -> Type:
-    views = (part.parts for part in body.walk() if part.kind == "view")
-    types = (type_named(view.text) for base, view in views if base.text == "D0")
-    return next(filter(None, types), Type("u", 32))

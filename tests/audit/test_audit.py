@@ -93,6 +93,12 @@ def test_wrong_pseudocode_is_different(text):
     assert (result.verdict, result.ok) == ("different", False)
 
 
+def test_clamp_is_compared_on_the_exact_result():
+    assert finding("V_ADD_I32\nD0.i32 = S1.i32 + S0.i32").verdict == "equal"
+    unsigned = finding("V_ADD_I32\nD0.u32 = S1.u32 + S0.u32")
+    assert (unsigned.verdict, unsigned.input["CLAMP"]) == ("different", 1)
+
+
 def test_an_erratum_excuses_only_its_own_difference():
     text = "V_LSHL_ADD_U64\nD0.u64 = S2.u64 + (S0.u64 << (S1.u32 & {}))"
     assert finding(text.format(7)).errata == ("wide-add-shift-limit",)
