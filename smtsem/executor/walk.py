@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from smtsem.executor.run import Executor
 
 STEP_LIMIT = 2_000_000
+KNOWN_TRIP_LIMIT = 10_000
+"""For a loop in a proof that no state can leave earlier, unless `unroll` is greater."""
 
 
 class Walk(Generic[V]):
@@ -55,7 +57,9 @@ class Walk(Generic[V]):
         self._try_by_bits(loop)
         self._loops.append(loop)
         self._trips.append(0)
-        open_trips = 0
+        open_trips, most_trips = 0, STEP_LIMIT
+        if isinstance(self.domain, Graph):
+            most_trips = max(self.executor.unroll, KNOWN_TRIP_LIMIT)
         while True:
             started = self.at(loop.header)
             self.visit(loop.items)
@@ -66,7 +70,7 @@ class Walk(Generic[V]):
             # A trip that no state can leave the loop in does not count toward the bound.
             if started and again.path is not started.path:
                 open_trips += self.domain.is_symbolic(again.path.condition)
-            if open_trips >= self.executor.unroll:
+            if open_trips >= self.executor.unroll or self._trips[-1] >= most_trips:
                 self._cut_short(loop)
                 break
         self._loops.pop()

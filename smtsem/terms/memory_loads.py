@@ -70,8 +70,11 @@ class Loads:
 
     def is_load_of(self, value: Node, memory: Node, space: str, address: Node) -> bool:
         """Whether the value is known to be what the memory already holds there."""
-        key = self.aliasing.span(space, address, value.width // 8).key, self.terms.true
-        return self._resolved.get((memory, key)) is value
+        part = value
+        while part.name in ("concat", "extract"):
+            part = part.args[0]
+        op = Op("load", value.width, (space,))
+        return part.name == "load" and self.terms.apply(op, (memory, address)) is value
 
     def _piece(self, memory: Node, space: str, span: Span, wanted: Node) -> Node:
         """At most a dword."""

@@ -1,0 +1,132 @@
+"""The rules for memory against the emulator, with aliasing, overlap and misalignment."""
+
+import random
+from itertools import product
+
+import numpy as np
+import pytest
+
+from memory.random_code import CrowdedInputs, assert_terms_match_emulator, random_accesses
+from smtsem.assembly.reader import read_assembly
+from smtsem.core.errors import Source
+from smtsem.core.locations import SPACES, Location
+from smtsem.core.targets import machine_for
+from smtsem.emulator.domain import Emulator
+from smtsem.executor import Executor, State
+from smtsem.graph import cone
+from smtsem.memory import SAME_MEMORY
+from smtsem.prover.simulation import Simulation
+from smtsem.terms import Terms
+from smtsem.terms.memory_lowering import lowered
+
+GFX1100 = machine_for("gfx1100")
+
+
+def without_stores(terms, value):
+    [_, result] = lowered(terms.memories, terms.true, [value])
+    assert not {"load", "store", "in_turn", "same_memory"} & {node.name for node in cone([result])}
+    return result
+
+
+def run(terms, code, side="after"):
+    return Executor(State(terms), side).run(read_assembly(Source(code), GFX1100))
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_rewritten_accesses_match_the_emulator(seed):
+    assert_terms_match_emulator(random_accesses(random.Random(seed), 10), "gfx1100", seed)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_lowered_loads_match_the_emulator(seed):
+    code = random_accesses(random.Random(seed), 4, atomics=("add", "max"))
+    assert_terms_match_emulator(code, "gfx1100", seed, without_stores)
+
+
+@pytest.mark.parametrize("update", ["inc", "cmpstore"])
+def test_a_lowered_atomic_that_does_not_commute_matches_the_emulator(update):
+    data = "v8, v9" if update == "cmpstore" else "v8"
+    name = f"ds_{update}_rtn_{'b' if update == 'cmpstore' else 'u'}32"
+    code = f"""
+        s_mov_b32 exec_lo, 0x8431
+        v_and_b32 v2, 4, v0
+        v_and_b32 v8, 3, v8
+        v_and_b32 v9, 1, v9
+        ds_store_b32 v2, v9
+        {name} v12, v2, {data}
+    """
+    assert_terms_match_emulator(code, "gfx1100", 1, without_stores)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_lowered_comparison_of_memories_matches_the_emulator(seed):
+    lines = random_accesses(random.Random(seed), 3, atomics=("add",)).split("\n")
+    accesses = [i for i, line in enumerate(lines) if "offset:" in line]
+    moved = list(lines)
+    moved[accesses[0]], moved[accesses[-1]] = lines[accesses[-1]], lines[accesses[0]]
+    codes, terms, inputs = ["\n".join(lines), "\n".join(moved)], Terms(32), CrowdedInputs(seed, 32)
+    emulator = Emulator(32, inputs)
+    for space in SPACES.values():
+        same, wanted = (
+            domain.apply(SAME_MEMORY, tuple(run(domain, code).read(space) for code in codes))
+            for domain in (terms, emulator)
+        )
+        [value] = Simulation([without_stores(terms, same)]).run(inputs)
+        assert (value == wanted).all()
+
+
+def test_accesses_called_disjoint_never_meet():
+    rng, terms = random.Random(0), Terms(32)
+    aliasing = terms.memories.aliasing
+    x, s = terms.input(Location("x", 2, varying=True)), terms.input(Location("s", 2))
+    xs = np.array([[(wave + lane // 2) % 4 for lane in range(32)] for wave in range(16)], np.uint32)
+    inputs = {x.location: xs, s.location: np.arange(16, dtype=np.uint32)[:, None] // 4}
+
+    def address():
+        total = terms.const(rng.choice([0, 1, 4, 8, 24, -4, -24, 2**31]), 32)
+        for atom in rng.sample([x, s, terms.extract(terms.lane, 0, 1)], rng.randrange(4)):
+            factor = terms.const(rng.choice([4, 8, 12, 24, -12, 64, 2**30, 3 * 2**29]), 32)
+            total = terms.make("add", total, terms.make("mul", terms.resize(atom, 32), factor))
+        return total
+
+    apart = 0
+    for _ in range(1500):
+        addresses, sizes = [address(), address()], rng.choices([1, 2, 4, 8], k=2)
+        spans = map(aliasing.span, ["lds"] * 2, addresses, sizes)
+        if aliasing.are_disjoint(*[aliasing.access(span, terms.true) for span in spans]):
+            a, b = Simulation(addresses).run(inputs)
+            distances = a[:, :, None] - b[:, None, :] + np.uint32(sizes[0] - 1)
+            assert (distances >= sum(sizes) - 1).all()
+            apart += 1
+    assert apart > 500
+
+
+def test_loads_give_one_term_whatever_their_width():
+    terms = Terms(32)
+    wide = run(terms, "global_load_b128 v[4:7], v[0:1], off")
+    for dword, form in product(range(4), ["b32", "u8"]):
+        narrow = run(terms, f"global_load_{form} v8, v[0:1], off offset:{4 * dword}")
+        value, wanted = narrow.read(Location("v8", 32, True)), wide.read(Location(f"v{4 + dword}", 32, True))
+        width = 32 if form == "b32" else 8
+        assert terms.resize(value.args[1], width) is terms.resize(wanted.args[1], width)
+
+
+def test_disjoint_stores_give_one_memory_in_any_order():
+    terms = Terms(32)
+    start = "v_mbcnt_lo_u32_b32 v0, -1, 0\nv_lshlrev_b32 v0, 6, v0\n"
+    stores = [f"global_store_b32 v0, v{8 + i}, s[0:1] offset:{4 * i}" for i in range(16)]
+    ends = set()
+    for seed in range(5):
+        random.Random(seed).shuffle(stores)
+        ends.add(run(terms, start + "\n".join(stores)).read(SPACES["memory"]))
+    assert len(ends) == 1
+
+
+def test_terms_grow_linearly_with_accesses_that_may_alias():
+    def size(count):
+        terms = Terms(32)
+        copy = "global_load_b32 v4, v[0:1], off offset:{0}\nglobal_store_b32 v[2:3], v4, off offset:{0}"
+        run(terms, "\n".join(copy.format(4 * i) for i in range(count)))
+        return terms.size
+
+    assert size(200) < 4.2 * size(50)
