@@ -52,6 +52,7 @@ class Flow(scheduling.Schedule):
         for header, body in self.loops.items():
             if any(set(self.predecessors[block]) - body for block in body - {header}):
                 raise Unsupported("a loop with more than one entry", position)
+        self._reached: dict[int, set[int]] = {}
         self._dominator: dict[int, int] = {}
         for block in self.order[1:]:
             earlier = {p for p in self.predecessors[block] if self.rank[p] < self.rank[block]}
@@ -59,6 +60,17 @@ class Flow(scheduling.Schedule):
                 latest = max(earlier, key=self.rank.__getitem__)
                 earlier = earlier - {latest} | {self._dominator[latest]}
             self._dominator[block] = earlier.pop()
+
+    def leads_to(self, start: int, goal: int) -> bool:
+        """Whether one lane can run both, in this order."""
+        if start not in self._reached:
+            seen, pending = {start}, [start]
+            while pending:
+                new = set(self.blocks[pending.pop()].successors) - seen
+                seen |= new
+                pending += new
+            self._reached[start] = seen
+        return goal in self._reached[start]
 
     def same_lanes(self, block: int, ending: set[int]) -> int:
         """The first block that has exactly the lanes of `block`. Lanes may end in `ending`."""

@@ -51,9 +51,9 @@ class Apart(NamedTuple):
 
     first: Access
     second: Access
-    kind: Literal["promised", "fields", "race"]
-    """The code promises it; or they are distinct places around one pointer, which only a race
-    could bring together; or they are any others that different lanes would race on."""
+    kind: Literal["promised", "unordered", "race"]
+    """The code promises it; or they are in different arms of a branch, or distinct places around
+    one pointer, which no order between lanes separates; or they are any others."""
     is_often_used: bool
     """Whether compilers are apt to reorder, merge or split them."""
 

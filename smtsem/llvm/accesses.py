@@ -50,7 +50,7 @@ class Accesses:
         return [Element(scope.recorder.const(0, 32), scope.recorder.false)]
 
     def access(
-        self, scope: Scope, instruction: Instruction, operands: Sequence[Elements], masked: bool
+        self, scope: Scope, instruction: Instruction, operands: Sequence[Elements], block: int
     ) -> Elements:
         recorder, is_store = scope.recorder, instruction.opcode == "store"
         recorder.instruction += 1
@@ -61,7 +61,7 @@ class Accesses:
         space = SPACE_NAMES[address_of(instruction).type.space]
         if not alloca:
             self._check_permission(scope, instruction, pointer.bits, space)
-            self.conflicts.note(scope, instruction, pointer.bits)
+            self.conflicts.note(scope, instruction, pointer.bits, block)
         if instruction.opcode not in ("load", "store"):
             if alloca or self.reading.poison_comes_in:
                 raise Unsupported(f"{instruction.opcode} on an alloca, or between two IR sides")
@@ -82,7 +82,7 @@ class Accesses:
             pending = pending[piece.leaf_count :]
             if alloca:
                 cells = recast(scope, value, _row(size // alloca.cell, 8 * alloca.cell))
-                alloca.store(scope, address, cells, masked)
+                alloca.store(scope, address, cells, masked=block != 0)
             else:
                 together = piece_of(instruction) if self.reading.tears else size
                 self._store_in_parts(scope, space, address, value, together)

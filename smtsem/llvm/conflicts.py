@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
+from smtsem.binding.flow import Flow
 from smtsem.binding.function import Access, Apart
 from smtsem.core.locations import Location
 from smtsem.graph import Node
@@ -20,6 +21,7 @@ _CHAR = '!"omnipotent char"'
 class _Noted(NamedTuple):
     instruction: Instruction
     access: Access
+    block: int
     epoch: int
     """The number of fences and barriers before it."""
     classes: dict[str, str]
@@ -41,7 +43,7 @@ class Conflicts:
     def synchronise(self) -> None:
         self._epoch += 1
 
-    def note(self, scope: Scope, instruction: Instruction, address: Node) -> None:
+    def note(self, scope: Scope, instruction: Instruction, address: Node, block: int) -> None:
         """Keeps where the access goes. They come in the order in which the wave runs them."""
         name, recorder = f".access {len(self._noted)}", scope.recorder
         access = Access(
@@ -53,7 +55,7 @@ class Conflicts:
         recorder.write(access.address, address)
         recorder.write(access.enabled, scope.active)
         self._noted.append(
-            _Noted(instruction, access, self._epoch, dict(self._classes(instruction)))
+            _Noted(instruction, access, block, self._epoch, dict(self._classes(instruction)))
         )
 
     def _classes(self, access: Instruction) -> Iterator[tuple[str, str]]:
@@ -70,7 +72,7 @@ class Conflicts:
         elif is_constant or "invariant.load" in access.metadata:
             yield "constant", "yes"
 
-    def pairs(self) -> Iterator[Apart]:
+    def pairs(self, flow: Flow) -> Iterator[Apart]:
         for first, second in combinations_with_replacement(self._noted[:_MOST_ACCESSES], 2):
             a, b, space = first.instruction, second.instruction, first.access.space
             if space != second.access.space or a.opcode == b.opcode == "load":
@@ -84,9 +86,11 @@ class Conflicts:
                 size = first.access.size
                 if size > piece_of(a):
                     moves = size > _WIDEST_ACCESS or a.alignment < min(size, 4)
-                    yield Apart(first.access, second.access, "fields", moves)
+                    yield Apart(first.access, second.access, "unordered", moves)
+            elif not flow.leads_to(first.block, second.block):
+                yield Apart(first.access, second.access, "unordered", True)
             elif self._are_fields(first, second):
-                yield Apart(first.access, second.access, "fields", moves)
+                yield Apart(first.access, second.access, "unordered", moves)
             else:
                 yield Apart(first.access, second.access, "race", False)
 

@@ -78,7 +78,7 @@ class _Lifter:
             lowered[number] = _BlockLifter(self, number).block()
         program = linearise(lowered, self.reading.machine.wave)
         function = signature.function_of(self.definition, program, self._unchecked())
-        return replace(function, apart=tuple(self.accesses.conflicts.pairs()))
+        return replace(function, apart=tuple(self.accesses.conflicts.pairs(self.flow)))
 
     def _unchecked(self) -> set[str]:
         instructions = self.definition.instructions()
@@ -217,7 +217,7 @@ class _BlockLifter:
     def _computed(self, instruction: Instruction, operands: list[Elements]) -> Elements:
         scope, accesses, opcode = self.scope, self.lifter.accesses, instruction.opcode
         if opcode in ACCESSES:
-            return accesses.access(scope, instruction, operands, masked=self.number != 0)
+            return accesses.access(scope, instruction, operands, self.number)
         if opcode == "alloca":
             if self.lifter.flow.enclosing(self.number):
                 raise Unsupported("an alloca in a loop")

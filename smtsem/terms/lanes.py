@@ -21,6 +21,8 @@ def _gather(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
         return terms.gather(source.args[0], terms.gather(source.args[1], index))
     if source.name in _MOVES_BITS:
         return terms.apply(source.op, tuple([terms.gather(part, index) for part in source.args]))
+    if source.name == "select" and index.name == "extract" and index.args[0].name == "ctz":
+        return _from_first_lane(terms, source, index)
     if source.name == "lanebit" and index.value is not None:
         mask = source.args[0]
         return terms.extract(mask, index.value % mask.width, 1)
@@ -29,6 +31,18 @@ def _gather(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
         if chosen is not None:
             return terms.gather(source.args[1 if chosen else 2], index)
     return None
+
+
+def _from_first_lane(terms: Rewriter, source: Node, index: Node) -> Node | None:
+    """The first lane of a mask is in it, unless the mask is empty: then it is lane 0."""
+    mask = index.args[0].args[0]
+    if mask.varying or mask.width != terms.wave or index.op.params[0]:
+        return None
+    inside = terms.make("when", terms.lanebit(mask), source)
+    if inside.index >= source.index:
+        return None
+    otherwise = terms.gather(source, terms.const(0, 32))
+    return terms.select(terms.is_zero(mask), otherwise, terms.gather(inside, index))
 
 
 def _ballot(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
