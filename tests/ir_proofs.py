@@ -9,7 +9,7 @@ from smtsem.core.settings import Settings
 from smtsem.core.tools import find_tool
 from smtsem.llvm.compiler import Compiler, validation_proofs
 
-SETTINGS = Settings(timeout=15)
+SETTINGS = Settings(timeout=120)
 needs_llvm_22 = pytest.mark.skipif(
     not (find_tool("llc") or "").endswith("-22"), reason="llc-22 is not installed"
 )

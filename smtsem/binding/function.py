@@ -105,4 +105,6 @@ class Function:
     """Implicit inputs whose SGPRs are free for parameters, such as `dispatch-ptr`."""
     unchecked: frozenset[str] = frozenset()
     """Promises and effects that the program does not spell out. A replacement may not add any."""
+    ordering: tuple[str, ...] = ()
+    """Of IR: its volatile and synchronising operations, which one wave alone cannot observe."""
     apart: tuple[Apart, ...] = ()

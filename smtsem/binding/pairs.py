@@ -144,6 +144,8 @@ def _check_promises(before: Function, after: Function, both_are_ir: bool) -> Non
         added.append("a required workgroup size")
     if after.largest_workgroup < before.largest_workgroup and not before.workgroup_size:
         added.append("a smaller workgroup")
+    if both_are_ir and before.ordering != after.ordering:
+        raise Unsupported("a change to volatile or synchronising operations", after.position)
     if added:
         raise Unsupported(f"only `after` has {added[0]}", after.position)
     old, new = (

@@ -71,9 +71,8 @@ class InstructionParser(Cursor):
             elif self.next[0] == "!":
                 kind = self.take()[1:]
                 found.metadata[kind] = self.nodes[self.take()]
-            elif self.accept(*_ORDERINGS, "syncscope"):
-                self.bracketed()
-                found.flags.append("atomic")
+            elif self.next in (*_ORDERINGS, "syncscope"):
+                found.flags += ["atomic", self.take(), *self.bracketed()]
             else:
                 self.expect(",")
 

@@ -38,11 +38,26 @@ def lift(definition: Definition, reading: Reading) -> Function:
         raise
 
 
+def _in_llcs_order(definition: Definition) -> list[tuple[str, list[Instruction]]]:
+    """The reachable blocks in reverse postorder, in which llc runs the arms of a branch."""
+    blocks, entry = definition.blocks, next(iter(definition.blocks))
+    finished, seen, stack = [], {entry}, [(entry, iter(blocks[entry][-1].labels))]
+    while stack:
+        label, successors = stack[-1]
+        following = next((each for each in successors if each not in seen), None)
+        if following is None:
+            finished.append((stack.pop()[0], blocks[label]))
+        else:
+            seen.add(following)
+            stack.append((following, iter(blocks[following][-1].labels)))
+    return finished[::-1]
+
+
 class _Lifter:
     def __init__(self, definition: Definition, reading: Reading) -> None:
         if len(definition.blocks) > BLOCK_LIMIT:
             raise Unsupported(f"a function of more than {BLOCK_LIMIT} blocks")
-        blocks = {label: without_copies(block) for label, block in definition.blocks.items()}
+        blocks = {label: without_copies(block) for label, block in _in_llcs_order(definition)}
         self.definition = definition = replace(definition, blocks=blocks)
         self.reading = reading
         self.labels = list(blocks)
@@ -62,7 +77,9 @@ class _Lifter:
         for number, block in enumerate(self.blocks):
             for each in block:
                 for i, operand in enumerate(each.operands):
-                    reader = self.number[each.labels[i]] if each.opcode == "phi" else number
+                    reader = (
+                        self.number.get(each.labels[i], number) if each.opcode == "phi" else number
+                    )
                     for part in (operand, *operand.parts[:1]):
                         users.setdefault(part.name, set()).add(reader)
         for parameter in self.definition.parameters:
@@ -77,19 +94,16 @@ class _Lifter:
         for number in self.flow.order:
             lowered[number] = _BlockLifter(self, number).block()
         program = linearise(lowered, self.reading.machine.wave)
-        function = signature.function_of(self.definition, program, self._unchecked())
-        return replace(function, apart=tuple(self.accesses.conflicts.pairs(self.flow)))
-
-    def _unchecked(self) -> set[str]:
-        instructions = self.definition.instructions()
-        ordered = [
+        instructions, conflicts = self.definition.instructions(), self.accesses.conflicts
+        unchecked = {each.detail for each in instructions if each.calls("lifetime")}
+        unchecked |= self.accesses.unchecked | conflicts.promises()
+        ordering = tuple(
             " ".join([*each.flags, each.detail or each.opcode])
             for each in instructions
             if {"volatile", "atomic"} & set(each.flags) or each.calls(*_BARRIERS)
-        ]
-        found = {f"the volatile and synchronising operations [{', '.join(ordered)}]"}
-        found |= {each.detail for each in instructions if each.calls("lifetime")}
-        return found | self.accesses.unchecked | self.accesses.conflicts.promises()
+        )
+        function = signature.function_of(self.definition, program, unchecked)
+        return replace(function, ordering=ordering, apart=tuple(conflicts.pairs(self.flow)))
 
 
 def _locations(name: str, widths: list[int]) -> list[tuple[Location, Location]]:

@@ -60,6 +60,7 @@ class Sampler:
             table = np.array([option & ones(width) for option in options], batch.dtype)
             picked = table[(noise[rows] >> 2) % len(table)]
             batch[12:24][rows] = np.where(noise[rows] & 3, picked, batch[12:24][rows])
+        batch[8:10] &= ones(width) & (-16 if width >= 32 else -1)  # as aligned pointers are
         batch[11] = top
         batch[24:26] &= 63 & ones(width)
         batch[26] &= 3 & ones(width)

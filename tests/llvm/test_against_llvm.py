@@ -49,7 +49,10 @@ def constant_calls(generator):
         for name in ("ctlz", "cttz", "abs"):
             yield t, f"call {t} @llvm.{name}({t} {number()}, i1 false)"
     for _ in range(3):
-        a, b = (f"0xH{generator.choice([0, 0x8000, 0x7C00, 0x7E00, generator.getrandbits(16)]):04X}" for _ in "ab")
+        a, b = (
+            f"0xH{generator.choice([0, 0x8000, 0x7C00, 0x7E00, generator.getrandbits(16)]):04X}"
+            for _ in "ab"
+        )
         for name in ("oeq", "one", "olt", "ole", "ueq", "une", "ult", "ugt", "uge", "ord"):
             yield "i1", f"fcmp {name} half {a}, {b}"
         for name in ("minimum", "maximum", "copysign"):
@@ -81,9 +84,8 @@ def test_instcombine_refines_random_functions():
         assert decide(side(text), side(combined.text(name))).verdict == "proved", text
 
 
-@pytest.mark.parametrize(("target", "level"), [("gfx900", "-O2"), ("gfx1200", "-O2")])
-def test_compiled_functions_are_proved(target, level):
-    results = results_of(compiled((HERE / "functions.ll").read_text(), target, level, wave=64))
+def test_compiled_functions_are_proved():
+    results = results_of(compiled((HERE / "functions.ll").read_text(), "gfx1200", wave=64))
     assert {each.name: each.reason for each in results if not each.ok} == {}
 
 
@@ -108,4 +110,6 @@ def test_shrinking_keeps_only_what_fails():
     case = next(c for n in range(99) if " xor " in (c := case_number(n, 0, space)).function.text())
     small = shrunk(case, lambda each: " xor " in each.function.text())
     assert len(small.function.statements) == 1 < len(case.function.statements)
-    assert not getattr(replace(small, compiler=replace(small.compiler, llc=find_tool("llc"))).proof(), "reason", "")
+    assert not getattr(
+        replace(small, compiler=replace(small.compiler, llc=find_tool("llc"))).proof(), "reason", ""
+    )

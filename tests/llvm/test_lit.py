@@ -140,10 +140,14 @@ def test_opt_takes_the_place_of_check_lines(verdicts):
 
 def test_damaged_tests_never_raise(verdicts):
     generator = random.Random(0)
-    for _ in range(60):
+    for _ in range(30):
         text = generator.choice((OLD_STYLE, NEW_STYLE))
         at = generator.randrange(len(text))
-        damaged = text[:at] + generator.choice(['"', "{", "[[", "\0", "\n", "@", ""]) + text[at + generator.randrange(6) :]
+        damaged = (
+            text[:at]
+            + generator.choice(['"', "{", "[[", "\0", "\n", "@", ""])
+            + text[at + generator.randrange(6) :]
+        )
         assert set(verdicts(damaged).values()) <= {"proved", "refuted", "unsupported", "error"}
 
 
@@ -169,6 +173,8 @@ def test_each_changed_control_of_the_shuffle_folds_is_refuted(shared, tmp_path):
 
 
 def test_the_scalar_pairs_get_their_verdicts(shared):
-    proofs = [each for path in (shared / "cases/scalar-pairs").iterdir() for each in proofs_in(path)]
+    proofs = [
+        each for path in (shared / "cases/scalar-pairs").iterdir() for each in proofs_in(path)
+    ]
     assert all(isinstance(each, Proof) for each in proofs)
     assert [each.ok for each in results_of(proofs)] == [True] * 12

@@ -55,7 +55,7 @@ def rewrites_of(seed):
 @pytest.fixture(scope="module")
 def runs():
     """As many as it takes for every rule to fire."""
-    drawn, unfired = [], list(rules())
+    drawn, unfired = [first_active_lane()], list(rules())
     while len(drawn) < FEWEST_SEEDS or (unfired and len(drawn) < MOST_SEEDS):
         drawn.append(rewrites_of(len(drawn)))
         fired = {place for _, _, places in drawn[-1].rewrites for place in places}
@@ -63,6 +63,17 @@ def runs():
             (file, lines) for file, lines in unfired if not fired & {(file, n) for n in lines}
         ]
     return drawn
+
+
+def first_active_lane():
+    """Random terms never read the first lane of a mask that they also write under."""
+    terms = Watched(32)
+    mask = terms.input(Location("s0"))
+    new, old = (terms.input(Location(name, 4, True)) for name in "ab")
+    sys.setprofile(terms.profile)
+    terms.gather(terms.select(terms.lanebit(mask), new, old), terms.make("ctz", mask))
+    sys.setprofile(None)
+    return terms
 
 
 def narrow_product_by_words():
