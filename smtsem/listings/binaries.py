@@ -6,6 +6,7 @@ import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,8 +15,8 @@ from smtsem.core.errors import InputError, Position, Source, Unsupported
 from smtsem.core.targets import generation, target_named
 from smtsem.core.tools import TRIPLE, require_tool, run_tool
 from smtsem.listings import descriptor
-from smtsem.listings.module import Line, Module, NeedsAssembler
-from smtsem.listings.text import DUMP_RELOCATION, DUMP_SECTION, dump_span
+from smtsem.listings.module import FILES_KEPT, Line, Module, NeedsAssembler
+from smtsem.listings.text import DUMP_RELOCATION, DUMP_SECTION, device_part, dump_span
 
 _ASSEMBLER_SECONDS = 20.0
 _LARGEST_OBJECT = 64 << 20
@@ -38,7 +39,8 @@ Locate = Callable[[int, int, int], Position]
 """From a line of the disassembly, an address and a line of the assembler's input."""
 
 
-def read_object(binary: bytes, start: Position, wave: int | None, function: str | None) -> Module:
+@lru_cache(maxsize=FILES_KEPT)
+def read_object(binary: bytes, start: Position, wave: int | None) -> Module:
     """Lines are counted as in the output of `llvm-objdump -drz`."""
     if binary.startswith((b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")):
         raise InputError("this is a bundle: unpack it with clang-offload-bundler", start)
@@ -47,7 +49,7 @@ def read_object(binary: bytes, start: Position, wave: int | None, function: str 
     with _scratch_file() as path:
         path.write_bytes(binary)
         reader = _ObjectReader(path, start, "a code object")
-        return reader.read(wave, function, lambda line, _, __: Position(start.file, line))
+        return reader.read(wave, lambda line, _, __: Position(start.file, line))
 
 
 def read_words(source: Source, target: str, wave: int | None) -> Module:
@@ -64,7 +66,7 @@ def read_words(source: Source, target: str, wave: int | None) -> Module:
     padded = Source("".join(words) + "s_nop 0\n" * _LONGEST_INSTRUCTION, source.start)
     places += [source.start] * _LONGEST_INSTRUCTION
     with _assembled(padded, target, wave, why) as reader:
-        module = reader.read(wave, None, lambda _, address, __: places[address // 4])
+        module = reader.read(wave, lambda _, address, __: places[address // 4])
     end = 4 * len(words)
     module.lines = [line for line in module.lines if not line.span or line.span.start < end]
     for decoded in module.lines:
@@ -73,19 +75,22 @@ def read_words(source: Source, target: str, wave: int | None) -> Module:
     return module
 
 
+@lru_cache(maxsize=FILES_KEPT)
 def read_assembled(
-    source: Source, target: str, wave: int | None, function: str | None, why: NeedsAssembler
+    source: Source, target: str, wave: int | None, cause: str, place: Position
 ) -> Module:
     """What comes of a macro stands at the line that invokes it."""
     if outside := _READS_A_FILE.search(source.text):
         position = source.position(source.text.count("\n", 0, outside.start()) + 1)
         message = "only a file can use .include, on a line of its own; and none can use .incbin"
         raise Unsupported(message, position)
-    text = _DUMP_HEADING.sub(r'"\1":', _LEFT_OUT.sub("", source.text))
+    text = _DUMP_HEADING.sub(r'"\1":', _LEFT_OUT.sub("", device_part(source.text)))
     if wave is None and (stated := _WAVE_DIRECTIVE.search(text)):
         wave = 32 if stated[1] == "1" else 64
-    with _assembled(replace(source, text=text), target, wave, why) as reader:
-        return reader.read(wave, function, lambda _, __, line: source.position(line), "-l")
+    with _assembled(
+        replace(source, text=text), target, wave, NeedsAssembler(cause, place)
+    ) as reader:
+        return reader.read(wave, lambda _, __, line: source.position(line), "-l")
 
 
 def assembled_words(source: Source, target: str, wave: int) -> list[int]:
@@ -155,13 +160,11 @@ class _ObjectReader:
         self.module.target = processors[0].removeprefix(_PROCESSOR_FLAG).lower()
         self.target = target_named(self.module.target, start)
 
-    def read(self, wave: int | None, function: str | None, locate: Locate, *flags: str) -> Module:
+    def read(self, wave: int | None, locate: Locate, *flags: str) -> Module:
         kernels = self._kernels()
         self.module.kernels |= kernels
-        # Masks are printed for one wave size, which only the descriptors can tell.
-        if fields := kernels.get(function or "") or next(iter(kernels.values()), None):
-            stated = descriptor.describe(fields, self.target).wave
-            wave = stated if function in kernels else wave or stated
+        stated = (descriptor.describe(fields, self.target).wave for fields in kernels.values())
+        self.module.wave = wave = wave or next(stated, None)
         dump = self._run("llvm-objdump", "-drz", *flags, *_wave_flags(self.target, wave))
         code = [s for s in self.sections if s["Flags"]["Value"] & _EXECUTABLE and s["Size"]]
         for section, lines in zip(code, _sections_of(dump, locate), strict=True):

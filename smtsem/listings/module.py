@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 from smtsem.core.errors import Position
 
+FILES_KEPT = 4
+"""A file is read once for all its functions, so a Module must not be changed."""
 SYMBOL = r"[A-Za-z_.$][\w.$]*"
 BRANCH = re.compile(r"(s_branch|s_cbranch_(?!g_fork|i_fork|join)\w+)\s+(\S.*)", re.IGNORECASE)
 RETURN = re.compile(r"s_setpc_b64\s+s\[\s*30\s*:\s*31\s*\]", re.IGNORECASE)
@@ -50,6 +52,8 @@ class Module:
     """The fields of each descriptor, unless one is an expression."""
     target: str | None = None
     assembled: bool = False
+    wave: int | None = None
+    """The size that the disassembler assumed."""
 
     def close_section(self) -> None:
         self.lines.append(Line("edge", "", self.lines[-1].position if self.lines else self.start))

@@ -15,6 +15,7 @@ from smtsem.listings.module import Module, NeedsAssembler
 T = TypeVar("T")
 
 _MORE_THAN_INSTRUCTIONS = re.compile(r"\n[ \t]*[.#]|[:=][ \t\r]*(?:\n|;|//)|/\*|@")
+_MORE_THAN_A_FRAGMENT = re.compile(r"(?:^|:)[ \t]*\.[\w.]++(?!:)|s_setpc|>:|[=@]", re.M | re.I)
 _CONTROL = ("branch", "s_setpc", "s_endpgm", "=", "file format")
 _NAMES_SHOWN = 8
 
@@ -23,18 +24,21 @@ def read_listing(
     side: Side, target: str | None = None, wave: int | None = None, holes: Sequence[Hole] = ()
 ) -> Listing:
     """The code that a side stands for. `target` and `wave` are the proof's, if it gives them."""
+    as_it_is = Listing(side.source)
     if _is_plain(side):
-        return Listing(side.source)
-    return _read(side, target, wave, exact=True, use=_Chooser.chosen, holes=holes)
+        return as_it_is
+    return _read(side, target, wave, True, _Chooser.chosen, as_it_is, holes)
 
 
 def read_functions(side: Side, target: str | None = None, wave: int | None = None) -> list[Listing]:
     """Every function, unless the side picks one. Addresses left to the linker are read as 0."""
-    return _read(side, target, wave, exact=False, use=_Chooser.every)
+    return _read(
+        side, target, wave, exact=False, use=_Chooser.every, as_fragment=[Listing(side.source)]
+    )
 
 
 def function_names(side: Side, target: str | None = None, wave: int | None = None) -> list[str]:
-    return _read(side, target, wave, exact=False, use=_Chooser.names)
+    return _read(side, target, wave, exact=False, use=_Chooser.names, as_fragment=[])
 
 
 def _is_plain(side: Side) -> bool:
@@ -44,37 +48,57 @@ def _is_plain(side: Side) -> bool:
     return not (any(word in text for word in _CONTROL) or _MORE_THAN_INSTRUCTIONS.search(text))
 
 
+def _is_fragment(side: Side) -> bool:
+    """Numbered labels and offsets in such text are left to the reader of instructions."""
+    return not (side.function or side.labels or _MORE_THAN_A_FRAGMENT.search(side.source.text))
+
+
 def _read(
     side: Side,
     target: str | None,
     wave: int | None,
     exact: bool,
     use: Callable[["_Chooser"], T],
+    as_fragment: T,
     holes: Sequence[Hole] = (),
 ) -> T:
-    from smtsem.listings.text import declared_target, read_text
+    from smtsem.listings.text import read_text
 
-    target, start = side.target or target, side.source.start
+    target, why = side.target or target, None
     if side.language == "asm":
         try:
             return use(_Chooser(read_text(side.source), side, target, exact))
         except NeedsAssembler as need:
             why = need
+        if _is_fragment(side):
+            return as_fragment
         if used := [hole for i, hole in enumerate(holes) if f"${i}" in side.source.text]:
             raise NeedsValue(*used)
-    from smtsem.listings import binaries
-
-    if side.language == "object":
-        module = binaries.read_object(side.binary, start, wave, side.function)
-    elif side.language == "words":
-        module = binaries.read_words(side.source, _required(target, start), wave)
-    else:
-        processor = _required(declared_target(side.source.text) or target, why.position)
-        module = binaries.read_assembled(side.source, processor, wave, side.function, why)
+    module = _through_llvm(side, target, wave, why)
+    # Masks are printed for one wave size, and a file may hold kernels of both.
+    fields = module.kernels.get(side.function or "")
+    if isinstance(fields, dict) and module.target:
+        own = describe(fields, target_named(module.target)).wave
+        module = module if own == module.wave else _through_llvm(side, target, own, why)
     try:
         return use(_Chooser(module, side, target, exact))
     except NeedsAssembler as need:
         raise InputError(f"{need.what} cannot be resolved", need.position) from None
+
+
+def _through_llvm(
+    side: Side, target: str | None, wave: int | None, why: NeedsAssembler | None
+) -> Module:
+    from smtsem.listings import binaries
+    from smtsem.listings.text import declared_target
+
+    source = side.source
+    if why:
+        processor = _required(declared_target(source.text) or target, why.position)
+        return binaries.read_assembled(source, processor, wave, why.what, why.position)
+    if side.language == "object":
+        return binaries.read_object(side.binary, source.start, wave)
+    return binaries.read_words(source, _required(target, source.start), wave)
 
 
 def _required(target: str | None, position: Position) -> str:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from smtsem.core.errors import InputError, Position, Source, Unsupported
 from smtsem.listings import descriptor
-from smtsem.listings.module import SYMBOL, Line, Module, NeedsAssembler
+from smtsem.listings.module import FILES_KEPT, SYMBOL, Line, Module, NeedsAssembler
 
 _NAME = rf'(?:{SYMBOL}|"[^"\n]*")'
 _COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"|(?:;|//).*|(/\*(?s:.*?)(?:\*/|\Z))')
@@ -18,6 +19,11 @@ _WORD = re.compile(rf"(?<![\w.$]){SYMBOL}")
 _RELOCATED = re.compile(rf"({_NAME})@\w+(?:@\w+)?(?:\s*[-+]\s*\d+)?")
 _DECIMAL_OR_HEX = re.compile(r"0|[1-9]\d{0,18}|0[xX][0-9a-fA-F]{1,16}")
 _PREPROCESSOR = re.compile(r"#\s*(define|include|if|ifdef|ifndef)\b")
+
+_HOST_PART = re.compile(
+    r"# __CLANG_OFFLOAD_BUNDLE____START__ host-.*?(?:(?=# __CLANG_OFFLOAD_BUNDLE____END__)|\Z)",
+    re.DOTALL,
+)
 
 DUMP_SECTION = re.compile(r"Disassembly of section (.*):")
 DUMP_ADDRESS = re.compile(r"//\s*([0-9A-Fa-f]{8,16}):((?: [0-9A-Fa-f]{8}\b)*)")
@@ -104,6 +110,12 @@ def declared_target(text: str) -> str | None:
     return match[1] if match else None
 
 
+def device_part(text: str) -> str:
+    """Blanks the host's code, which `hipcc -S` puts in the same file."""
+    return _HOST_PART.sub(lambda part: "\n" * part[0].count("\n"), text)
+
+
+@lru_cache(maxsize=FILES_KEPT)
 def read_text(source: Source) -> Module:
     """Raises NeedsAssembler at the first thing that it cannot read itself."""
     return _Reader(source).read()
@@ -269,11 +281,12 @@ def _statements(source: Source) -> Iterator[tuple[str, Position, str]]:
     def blank(match: re.Match[str]) -> str:
         comment = match[1] or ""
         if comment and not comment[2:].endswith("*/"):
-            line = source.text.count("\n", 0, match.start()) + 1
+            line = match.string.count("\n", 0, match.start()) + 1
             raise InputError("this comment is never closed", source.position(line))
         return re.sub(r"[^\n]", " ", comment) or match[0]
 
-    text = _COMMENT.sub(blank, source.text) if "/*" in source.text else source.text
+    text = device_part(source.text)
+    text = _COMMENT.sub(blank, text) if "/*" in text else text
     for number, line in enumerate(text.split("\n"), 1):
         code = line[: _BEFORE_COMMENT.match(line).end()].rstrip()  # type: ignore[union-attr]
         if statement := code.lstrip():

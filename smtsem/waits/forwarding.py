@@ -22,10 +22,10 @@ def check_forwarding(code: Code, machine: Machine) -> list[Finding]:
         ({"permlane", "compare"}, checker.permlane_after_compare),
         ({"wmma"}, checker.matrix_result),
     ]
-    if machine.generation == 11:
+    if machine.target == "gfx1100":
         checks.append(({"transcendental"}, checker.transcendental_result))
-        if machine.wave == 64 and any(e.writes & masks.EXEC for e in code.effects):
-            checks.append(({"salu"}, checker.writes_around_exec))
+    if machine.generation == 11 and machine.wave == 64:
+        checks.append(({"salu"}, checker.writes_around_exec))
     needed = [check for traits, check in checks if traits <= code.traits]
     valus = [i for block in code.blocks for i in block if "valu" in code.effects[i].traits]
     return [found for index in valus for check in needed for found in check(index)]

@@ -165,6 +165,17 @@ def test_addresses_that_no_longer_join_up_are_not_believed():
         read_listing(side(edited), "gfx900")
 
 
+def test_a_fragment_needs_no_assembler_for_offsets_and_numbered_labels():
+    for text in (".Ltop:\ns_cbranch_scc1 1\ns_nop 0", "1: s_cbranch_scc1 1b"):
+        assert read_listing(side(text)).source.text == text
+
+
+def test_the_hosts_part_of_a_bundle_is_passed_over():
+    mark = "# __CLANG_OFFLOAD_BUNDLE____{}__ host-x86_64-unknown-linux-gnu-\n".format
+    bundle = FILE + mark("START") + "scale:\n\tmovq %rdi, %rax\n\t.odd\n" + mark("END")
+    assert function_names(side(bundle)) == ["scale", "helper"]
+
+
 def test_included_lines_keep_their_own_places(tmp_path):
     (tmp_path / "part.inc").write_text("\ns_nop 1\n")
     (tmp_path / "code.s").write_text('.include "part.inc"\ns_nop 2\n')

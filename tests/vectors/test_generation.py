@@ -50,8 +50,8 @@ def test_vectors_pass_on_their_code_and_catch_a_near_miss(code, near_miss):
 
 
 def test_the_solver_finds_the_branch_that_sampling_misses():
-    code = "s_mul_i32 s1, s0, 77\ns_cmp_eq_u32 s1, 0x12345678\ns_cbranch_scc0 out\ns_mov_b32 s2, 1\nout:"
-    generated = made(code)
+    test = "s_mul_i32 s1, s0, 77\ns_cmp_eq_u32 s1, 0x12345678\n"
+    generated = made(test + "s_cbranch_scc0 out\ns_mov_b32 s2, 1\nout:")
     (vector,) = tagged(generated, "solver")
     assert int(vector["in"]["s0"], 16) * 77 % 2**32 == 0x12345678
     assert vector["out"]["s2"] == "0x1" and not generated.undecided
@@ -139,8 +139,8 @@ def test_the_header_compiles_and_holds_the_right_sums(cli, tmp_path):
             for (int i = 0; i < SMTSEM_VECTOR_COUNT; i++) {
                 struct smtsem_vector v = smtsem_vectors[i];
                 if (strncmp(v.code, "s_add_u32 s0, s1, s2", 20)) continue;
-                if (get(v.in, "s1") + get(v.in, "s2") != (get(v.out, "scc") << 32 | get(v.out, "s0")))
-                    return 1;
+                uint64_t sum = get(v.out, "scc") << 32 | get(v.out, "s0");
+                if (get(v.in, "s1") + get(v.in, "s2") != sum) return 1;
                 right++;
             }
             return right < 100;
