@@ -16,7 +16,7 @@ from smtsem.core.targets import generation, target_named
 from smtsem.core.tools import TRIPLE, require_tool, run_tool
 from smtsem.listings import descriptor
 from smtsem.listings.module import FILES_KEPT, Line, Module, NeedsAssembler
-from smtsem.listings.text import DUMP_RELOCATION, DUMP_SECTION, device_part, dump_span
+from smtsem.listings.text import DUMP_RELOCATION, DUMP_SECTION, device_part, dump_span, is_zero_word
 
 _ASSEMBLER_SECONDS = 20.0
 _LARGEST_OBJECT = 64 << 20
@@ -226,7 +226,7 @@ def _sections_of(dump: str, locate: Locate) -> list[list[Line]]:
             text = row.partition("//")[0].strip()
             position = locate(number, span.start, source_line)
             # The disassembler marks an operand that it cannot decode with a comment.
-            if text.startswith((".", "<")) or "/*" in text:
+            if text.startswith((".", "<")) or "/*" in text or is_zero_word(row):
                 words = row.partition("//")[2].split()[1:2]
                 sections[-1].append(Line("data", f".long 0x{''.join(words)}", position, span))
             else:

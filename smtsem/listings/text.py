@@ -105,6 +105,11 @@ def dump_span(line: str) -> range | None:
     return range(int(match[1], 16), int(match[1], 16) + 4 * len(match[2].split()))
 
 
+def is_zero_word(line: str) -> bool:
+    """The linker pads with zeros, which llvm-objdump prints as an instruction that is not legal."""
+    return line.rstrip().endswith(": 00000000")
+
+
 def declared_target(text: str) -> str | None:
     match = re.search(r'^[ \t]*\.amdgcn_target\s+"[^"\n]*-(gfx[\w-]+)[:+"]', text, re.M)
     return match[1] if match else None
@@ -164,8 +169,8 @@ class _Reader:
             return
         if match := _ASSIGNMENT.match(text):
             self.assigned.add(match[1] or match[2])
-        elif text == "...":
-            self.section.lines.append(Line("data", ".long 0", position))
+        elif text == "..." or is_zero_word(whole_line):
+            self.section.lines.append(Line("data", ".long 0", position, dump_span(whole_line)))
         elif text[0] == ".":
             self._directive(text, position, whole_line)
         elif text[0] == "#":

@@ -63,6 +63,7 @@ Disassembly of section .text:
 	s_cbranch_scc1 65533              // 00000000100C: BF85FFFD <k+0x4>
 	s_endpgm                          // 000000001010: BF810000
 	s_nop 0                           // 000000001014: BF800000
+	v_cndmask_b32_e32 v0, s0, v0, vcc // 000000001018: 00000000
 		...
 """
 
