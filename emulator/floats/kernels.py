@@ -138,7 +138,7 @@ def _to_integer(op: Op) -> Kernel:
         values = np.maximum(np.trunc(decode(bits, format_)), -float(end) if is_signed else 0.0)
         inside = np.where(values < float(end), values, 0.0)
         if op.width > 64:
-            whole = np.frompyfunc(int, 1, 1)(inside)
+            whole = np.asarray(np.frompyfunc(int, 1, 1)(inside))
         else:
             whole = inside.astype(np.int64 if is_signed else np.uint64).view(np.uint64)
         whole[values >= float(end)] = end - 1

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
 from smtsem.core.locations import Location
+from smtsem.core.ops import ones
 from smtsem.graph import Node, cone
 from smtsem.terms import Terms
 from smtsem.terms.slices import placed_parts
@@ -62,16 +63,28 @@ def solved_for(terms: Terms, pairs: list[tuple[Node, Node]], choices: set[Node])
     """The values that would make the first of each pair come out as the second."""
     tainted = dependents(cone([node for node, _ in pairs]), choices)
     values: dict[Location, Node] = {}
-    pending = [(node, wanted, terms.true) for node, wanted in pairs]
+    pending = [(node, wanted, terms.true, ones(node.width)) for node, wanted in pairs]
     for _ in range(_MOST_STEPS):
         if not pending:
             break
-        node, wanted, where = pending.pop()
+        node, wanted, where, cared = pending.pop()
         if node in choices:
-            values[node.location] = terms.select(where, wanted, values.get(node.location, wanted))
+            old, mask = values.get(node.location, wanted), terms.const(cared, node.width)
+            merged = terms.or_(terms.and_(wanted, mask), terms.and_(old, terms.not_(mask)))
+            values[node.location] = terms.select(where, merged, old)
         elif node in tainted:
-            pending += _undone(terms, node, wanted, where, tainted)
+            undone = _undone(terms, node, wanted, where, tainted)
+            pending += [(*each, _bits_of(each[0], node, cared)) for each in undone]
     return given(values)
+
+
+def _bits_of(operand: Node, node: Node, cared: int) -> int:
+    """The operand's bits behind those of the node, so that two registers can each fix a half."""
+    if node.name == "extract":
+        return int(cared << node.op.params[0])
+    if node.name == "concat":
+        cared >>= next(low for low, part in placed_parts(node) if part is operand)
+    return cared & ones(operand.width)
 
 
 def _undone(

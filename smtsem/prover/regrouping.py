@@ -12,6 +12,7 @@ from smtsem.core.floats import Format, Rounding
 from smtsem.core.ops import Op
 from smtsem.graph import Node, cone
 from smtsem.ieee import Ieee
+from smtsem.prover.reductions import same_reduction
 from smtsem.terms import Terms
 from smtsem.terms.floats import neutral_zero
 
@@ -115,6 +116,10 @@ class _Regrouper:
 
     def _value(self, mixed: _Mixed) -> Node:
         terms, (weight, size, has_other_zero) = self.terms, mixed.summands
+        if weight.varying and mixed.most >= terms.wave:
+            # After a butterfly all lanes hold the total, which must be seen to be uniform.
+            first = terms.gather(weight, terms.const(0, 32))
+            weight = first if same_reduction(terms, weight, first) else weight
         only_zeros = terms.and_(has_other_zero, terms.is_zero(size))
         operands = terms.concat(weight, only_zeros)
         return self._unknown(("value", mixed.addition), operands, mixed.addition.format.width)

@@ -62,6 +62,10 @@ class Sampler:
             batch[12:24][rows] = np.where(noise[rows] & 3, picked, batch[12:24][rows])
         batch[8:10] &= ones(width) & (-16 if width >= 32 else -1)  # as aligned pointers are
         batch[11] = top
+        if width == 32:
+            # As f32, f16 or the upper half of an f64: NaNs, and numbers of like size.
+            batch[9] |= 0x7FB07C00
+            batch[7] = batch[7] & 0x80FF87FF | 0x3F003800
         batch[24:26] &= 63 & ones(width)
         batch[26] &= 3 & ones(width)
         batch[27] |= top

@@ -29,7 +29,8 @@ class Assignments(Expressions, ABC):
 
     def converted(self, operand: Operand, type_: Type) -> Node:
         """What assigning `operand` to something of this type stores."""
-        if isinstance(operand, float) or (is_float(operand) and type_.is_float):
+        is_number = is_float(operand) or isinstance(operand, int)
+        if isinstance(operand, float) or (is_number and type_.is_float):
             return floats.cast(self, operand, type_).node
         if isinstance(operand, int | holes.Hole) and not fits(operand, type_.width):
             raise InputError(f"{holes.known(operand)} does not fit in {type_.width} bits")

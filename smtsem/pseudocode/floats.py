@@ -130,7 +130,7 @@ def _from_bits(scope: "Expressions", operand: Operand, type_: Type) -> Value:
     """As in AMD's manuals, `32'F(0xffc00000)` is a bit pattern. What cannot mean one is refused."""
     bits = scope.integers.typed(operand, Type("u", type_.width))
     is_small_literal = isinstance(operand, int) and operand and operand < 1 << type_.width - 12
-    if bits.width != type_.width or is_small_literal:
+    if bits.width != type_.width or is_small_literal or (bits.kind == "i" and not bits.node.fixed):
         raise InputError("a cast to a float keeps the bits; convert with i32_to_f32 and its kin")
     return Value(bits.node, type_.kind)
 
