@@ -20,6 +20,7 @@ MANUALS = {
     "gfx950": "cdna4",
     "gfx1030": "rdna2",
     "gfx1100": "rdna3",
+    "gfx1150": "rdna3.5",
     "gfx1200": "rdna4",
 }
 _SECTION = re.compile(r"(?:Table \d+|^#.*\d\.\d+)\.? (SOP\w|SMEM|VOP\w+|VINTE?RP|DS)\b")

@@ -9,10 +9,10 @@ from collections import defaultdict
 from itertools import groupby
 from pathlib import Path
 
+from scripts.instruction_table.batching import run_probes
 from scripts.instruction_table.llvm_mc import Assembler, assemblers
 from scripts.instruction_table.opcodes import disassembled
 from scripts.instruction_table.probes import Line, forms_of, template
-from scripts.instruction_table.batching import run_probes
 from smtsem.assembly.forms import FORMS_FILE, MNEMONICS_FILE, Form, split_suffix
 from smtsem.core.targets import TARGETS
 

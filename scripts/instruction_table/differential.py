@@ -7,6 +7,7 @@ the same instruction as the line: so aliases, constants and modifiers mean what 
 """
 
 import random
+import re
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -14,13 +15,20 @@ from scripts.instruction_table.llvm_mc import Answer, Assembler, assemblers
 from scripts.instruction_table.opcodes import disassembled
 from scripts.instruction_table.samples import defined_names, memory_lines, sample_lines
 from smtsem.assembly.forms import find_mnemonic, split_suffix
-from smtsem.assembly.instruction import Instruction, Operand, type_width
+from smtsem.assembly.instruction import MEMORY_ENCODINGS, Instruction, Operand, type_width
 from smtsem.assembly.limits import literal_word
 from smtsem.assembly.reader import parse_assembly
 from smtsem.core.errors import InputError, Source, Unsupported
 from smtsem.core.ops import ones
 from smtsem.core.targets import TARGETS, Machine, wave_sizes
 
+# Lines that llvm-mc accepts and then encodes wrongly. The reader refuses them.
+_MISENCODED = re.compile(
+    r"buffer_.*: only llvm-mc accepts it \(the offset must be from 0 to 4095"  # it cuts the offset
+    r"|.*TH_ATOMIC_RETURN.*: only llvm-mc .* returning a value"  # it returns into v0
+    r"|scratch_.*: only llvm-mc accepts it \(null cannot"  # on gfx10 it takes v0 as the address
+)
+_WITHOUT_FORMS = MEMORY_ENCODINGS - {"ds"}
 _DEFAULTS = {
     "row_mask": 15, "bank_mask": 15, "dst_sel": 6, "src0_sel": 6, "src1_sel": 6, "dst_unused": 2,
 }  # fmt: skip
@@ -47,11 +55,12 @@ def _meaning(instruction: Instruction, wave: int) -> object:
     operands = []
     for each in _operands(instruction):
         mask = ones(type_width(each.parameter.type, wave))
-        value = each.value & mask if isinstance(each.value, int) else None
+        value = each.value & mask if isinstance(each.value, int) else 0
         is_high = each.register is not None and each.register.half == "h"
         signs = {"neg", "abs"}.intersection(each.marks)
         operands.append((each.registers, is_high, value, signs))
     modifiers = {n: v for n, v in instruction.modifiers.items() if v != _DEFAULTS.get(n, 0)}
+    modifiers.pop("dlc", None)  # gfx10 drops it from an atomic, and no value depends on it
     if isinstance(high := modifiers.get("op_sel_hi"), int):
         modifiers["op_sel_hi"] = high & ones(len(instruction.sources))
     modifiers = {n: v for n, v in modifiers.items() if v or n in _DEFAULTS}
@@ -98,7 +107,8 @@ def disagreements(target: str, wave: int, lines: Sequence[str]) -> Iterator[str]
         style = next((each for each in styles if answers[each][index]), styles[0])
         ours, answer = _read(line, machine), answers[style][index]
         if difference := _difference(ours, answer):
-            yield f"{line}: {difference}"
+            if not _MISENCODED.match(f"{line}: {difference}"):
+                yield f"{line}: {difference}"
         elif isinstance(ours, Instruction) and _is_printed_faithfully(ours):
             accepted[style].append((line, ours, answer.encoding))
     for style, cases in accepted.items():
@@ -120,7 +130,7 @@ def all_lines(
         [name for name in defined_names(with_forms) if choices.random() < share]
         for with_forms in (True, False)
     )
-    printed = [answer.text for _, answer in disassembled(Assembler(target, wave))]
+    printed = [answer.text for _, answer in disassembled(Assembler(target, wave), _WITHOUT_FORMS)]
     lines = sample_lines(target, names, variations, choices)
     return lines + memory_lines(printed, memory_names, variations, choices)
 

@@ -1,7 +1,7 @@
 """Finds a target's instructions by disassembling every opcode of every encoding."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import product
 from typing import NamedTuple
 
@@ -85,11 +85,13 @@ _SAMPLES = [
 ]
 
 
-def disassembled(assembler: Assembler) -> Iterator[tuple[str, Answer]]:
-    """One line for each mnemonic and suffix, with its encoding."""
+def disassembled(assembler: Assembler, only: Collection[str] = ()) -> Iterator[tuple[str, Answer]]:
+    """One line for each mnemonic and suffix, with its encoding; if `only` is given, of those."""
     seen = set()
     for layout in _LAYOUTS:
-        if assembler.target not in target_set(layout.targets):
+        if assembler.target not in target_set(layout.targets) or (
+            only and layout.encoding not in only
+        ):
             continue
         codes = _codes(layout)
         starts = {code[:4] for code in codes}

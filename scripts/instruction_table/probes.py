@@ -185,7 +185,9 @@ def _slot(line: Line, place: int, base: Answer) -> Probe[Slot]:
     if "inline" not in found:
         return Slot(words, frozenset(takes))
     found = yield from _vary(line, place, {number: number for number in _TELLING_NUMBERS})
-    return Slot(words, frozenset(takes | ({"literal"} if _LITERAL in found else set())), _constant_type(found))
+    if _LITERAL in found:
+        takes.add("literal")
+    return Slot(words, frozenset(takes), _constant_type(found))
 
 
 def _field_slot(line: Line, place: int, base: Answer) -> Probe[Slot]:

@@ -33,8 +33,8 @@ _CONTROLS = [
     "row_share:0", "row_xmask:15",
 ]  # fmt: skip
 _ADDRESSES = [
-    "off", "off", "v3", "v[2:3]", "v[3:4]", "v[4:7]", "a3", "s3", "s[2:3]", "s[3:4]", "s[4:7]", "m0",
-    "null", "vcc", "vcc_lo", "exec", "exec_lo", "0", "64", "-4", "0xfffff",
+    "off", "off", "v3", "v[2:3]", "v[3:4]", "v[4:7]", "a3", "s3", "s[2:3]", "s[3:4]", "s[4:7]",
+    "m0", "null", "vcc", "vcc_lo", "exec", "exec_lo", "0", "64", "-4", "0xfffff",
 ]  # fmt: skip
 _MEMORY_SETTINGS = [
     ["idxen"], ["offen"], [f"offset:{n}" for n in (4, -4, 2047, 4095, 4096, -4096, 0x7FFFFF)],
@@ -46,7 +46,8 @@ _TAILS = {
     "dpp16": [["row_mask:0xa"], ["bank_mask:3"], ["bound_ctrl:0", "bound_ctrl:1"], ["fi:1"]],
     "dpp8": [["fi:1"]],
     "sdwa": [
-        ["dst_sel:WORD_1", "dst_sel:DWORD"], ["dst_unused:UNUSED_SEXT"], ["src0_sel:BYTE_2"], ["src1_sel:WORD_0"],
+        ["dst_sel:WORD_1", "dst_sel:DWORD"], ["dst_unused:UNUSED_SEXT"],
+        ["src0_sel:BYTE_2"], ["src1_sel:WORD_0"],
     ],
 }  # fmt: skip
 
@@ -148,7 +149,9 @@ def sample_lines(
     lines, halves = [], []
     for name in names:
         own = find_mnemonic(name, target)
-        other = next(filter(None, (find_mnemonic(name, t) for t in choices.sample(TARGETS, 10))))
+        other = next(
+            filter(None, (find_mnemonic(name, t) for t in choices.sample(TARGETS, len(TARGETS))))
+        )
         plans = [(form, 0.0) for form in (*(own.forms if own else ()), choices.choice(other.forms))]
         plans += [(form, 0.25) for form in (own.forms if own else ()) for _ in range(variations)]
         for form, oddness in plans:

@@ -6,14 +6,12 @@ from typing import NamedTuple
 
 from smtsem import holes
 from smtsem.assembly import macros
-from smtsem.assembly.expressions import Call
 from smtsem.assembly.forms import Form, Mnemonic, Slot
 from smtsem.assembly.instruction import MEMORY_ENCODINGS, VALU_ENCODINGS, Instruction, Operand
 from smtsem.assembly.limits import bus_limit, check_pair, check_scalars
 from smtsem.assembly.matching import Match, match, mnemonic_of, signature
 from smtsem.assembly.modifiers import modifier_name, read_modifiers
-from smtsem.assembly.operands import bind_field as bind_field
-from smtsem.assembly.operands import bind_slot
+from smtsem.assembly.operands import bind_field, bind_slot
 from smtsem.assembly.registers import NAMED, Register
 from smtsem.assembly.statements import Statement
 from smtsem.core.errors import InternalError, SmtsemError, Source
@@ -81,10 +79,8 @@ def _bind(statement: Statement, machine: Machine) -> Instruction:
 
 
 def definition_of(mnemonic: Mnemonic, target: str) -> Definition | None:
-    find = library().find
-    return find("instruction", mnemonic.name, target) or find(
-        "instruction", mnemonic.single, target
-    )
+    own = library().find("instruction", mnemonic.name, target)
+    return own or library().find("instruction", mnemonic.single, target)
 
 
 @cache
@@ -170,8 +166,7 @@ def _follow(plan: _Plan, statement: Statement, machine: Machine) -> Instruction:
             continue
         try:
             if isinstance(field.value, list) and (kind := slot.takes & macros.LISTS):
-                calls = [each for each in field.value if isinstance(each, Call)]
-                modifiers |= macros.named_fields(calls, min(kind), machine)
+                modifiers |= macros.named_fields(field.value, min(kind), machine)
                 continue
             operands.append(bind_slot(field, parameter, slot, form, modifiers, machine))
         except SmtsemError as error:

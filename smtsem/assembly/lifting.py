@@ -15,6 +15,7 @@ from smtsem.pseudocode.lowering import Lowering
 from smtsem.pseudocode.places import Frame
 from smtsem.pseudocode.values import Operand, Type, Value, type_named
 
+_SALU = SCALAR_ENCODINGS - {"smem"}
 _DWORD, _UNUSED_PRESERVE = 6, 2
 
 
@@ -45,6 +46,9 @@ class _Lifter:
     def run(self) -> None:
         lowering, recorder = self.lowering, self.recorder
         self._set_constants()
+        self._check_op_sel()
+        if self.shape.overlaps and self.shape.encoding != "vopd":
+            self._rule("reread_in_second_pass")
         permuted = self._start_dpp() if self.dpp_control else None
         for index, port in enumerate(self.sources):
             self._declare_source(port, index, index == permuted)
@@ -52,15 +56,14 @@ class _Lifter:
             self._declare_destination(port)
         lowering.declare("TAKEN", Type("u", 1), recorder.const("ends" in self.traits, 1))
         lowering.run(self.shape.definition.body)
-        if any(not port.words for port in self.destinations) and self.shape.encoding[:3] == "sop":
+        if any(not port.words for port in self.destinations) and self.shape.encoding in _SALU:
             for location, value in list(recorder.written.items()):
                 recorder.write(location, self._rule("beside_null_destination", value))
         for port in self.destinations:
             if not port.same_as:
                 self._write(port)
-        if "ends" in self.traits or any(
-            p.type == "label" for p in self.shape.definition.parameters
-        ):
+        has_label = any(each.type == "label" for each in self.shape.definition.parameters)
+        if has_label or "ends" in self.traits:
             recorder.write(TAKEN, lowering.value("TAKEN").node)
 
     def _rule(self, function: str, *args: Node | Operand) -> Node:
@@ -104,13 +107,13 @@ class _Lifter:
         for name, mask in masks.items():
             constants[name] = Value(recorder.const(mask, 32))
         constants["ACTIVE"] = Value(recorder.input(ACTIVE))
+
+    def _check_op_sel(self) -> None:
         if self.shape.encoding == "vop3" and "own_op_sel" not in self.traits:
             # An accumulator counts as the third source, and follows the destination's half.
-            stray = self._number("op_sel") & (3 if op_sel & 8 else 7)
-            if stray >> len(self.sources):
+            op_sel = self._number("op_sel")
+            if (op_sel & (0b011 if op_sel & 0b1000 else 0b111)) >> len(self.sources):
                 raise Unsupported("op_sel for a source that the instruction does not have")
-        if self.shape.overlaps and self.shape.encoding != "vopd":
-            self._rule("reread_in_second_pass")
 
     def _start_dpp(self) -> int:
         """Work out which lane each lane reads and whether it writes; give the permuted source."""
@@ -199,7 +202,8 @@ class _Lifter:
             raise Unsupported("neg or abs on a packed operand")
         bits = self._rule("absolute", bits) if "abs" in port.marks else bits
         bits = self._rule("negated", bits) if is_negated else bits
-        is_float = "f" in port.parameter.type or "float_modifiers" in self.traits
+        type_ = _variable_type(port.parameter.type, self.recorder.wave)
+        is_float = type_.is_float or "float_modifiers" in self.traits
         return bits if is_float else self._rule("signed_integer", bits)
 
     def _packed_source(self, port: Port, index: int, bits: Node) -> Node:

@@ -35,11 +35,14 @@ def with_macros_joined(statement: Statement) -> Statement:
     return statement._replace(fields=(fields[0]._replace(value=[f.value for f in fields]),))
 
 
-def named_fields(calls: list[Call], kind: str, machine: Machine) -> dict[str, Integer]:
+def named_fields(calls: list[Value], kind: str, machine: Machine) -> dict[str, Integer]:
     """The value of each name in a list such as `vmcnt(0) lgkmcnt(1)`."""
     largest = _largest(kind, machine)
     fields: dict[str, Integer] = {}
-    for word, args in calls:
+    for call in calls:
+        if not isinstance(call, Call):
+            raise InputError(f"expected a number, or a field such as {min(largest)}(0)")
+        word, args = call
         name = word.removesuffix("_sat") if kind == "counters" else word
         if name not in largest:
             raise InputError(f"unknown field {word!r}{suggestion(word, largest)}")

@@ -61,14 +61,16 @@ def mnemonic_of(statement: Statement, target: str) -> Mnemonic:
 
 def signature(statement: Statement) -> tuple[object, ...]:
     """All that `match` depends on."""
-    return (statement.mnemonic, *[(f.name or _kind(f), f.marks) for f in statement.fields])
+    return (statement.mnemonic, *map(_kind, statement.fields))
 
 
 def _kind(field: Field) -> object:
-    value = field.value
+    _, value, name, marks = field
+    if name:
+        return name
     if isinstance(value, Register):
-        return value.kind, len(value.locations), value.number >= 128
-    return value if isinstance(value, str) else type(value)
+        return value.kind, len(value.locations), value.number >= 128, marks
+    return value if isinstance(value, str) else type(value), marks
 
 
 def match(statement: Statement, machine: Machine) -> Match:

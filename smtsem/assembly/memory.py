@@ -1,11 +1,11 @@
 """The operand syntax of the memory encodings. That of `ds` follows the plain rules."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from smtsem.assembly.binding import bind_field
 from smtsem.assembly.instruction import Instruction, Operand, type_width
 from smtsem.assembly.memory_modifiers import offset_of, read_memory_modifiers, returns_value
 from smtsem.assembly.modifiers import modifier_name
+from smtsem.assembly.operands import bind_field
 from smtsem.assembly.registers import Register, register_range
 from smtsem.assembly.statements import Field, Statement
 from smtsem.core.errors import Unsupported
@@ -116,6 +116,20 @@ class _Binder:
             is_right = register.is_vector == (kind == "vgpr") and not register.half
         if not is_right:
             raise field.error(f"expected {_BANKS[kind]}")
+        if isinstance(register, Register) and register.kind in self._refused(parameter):
+            raise field.error(f"{register.name} cannot stand here")
+
+    def _refused(self, parameter: Parameter) -> Collection[str]:
+        """The kinds of scalar register that an operand has no code for, or reads as `off`."""
+        if parameter.name == "D0":
+            return ("m0", "exec", "exec_lo", "exec_hi", "src_scc")
+        if parameter.name == "SADDR":
+            return (
+                ("exec", "exec_hi", "null")
+                if self.machine.generation <= 10
+                else ("exec", "exec_hi")
+            )
+        return ("null", "src_scc") if parameter.type == "b128" else ()
 
     def scalar(self, fields: Sequence[Field]) -> None:
         given = self.match(fields, self.written[: max(2, len(fields))])

@@ -87,9 +87,10 @@ def _known(encoding: str, has_address: bool, target: str) -> tuple[list[str], li
     flags = [name for name, targets in policies.items() if target in target_set(targets)]
     settings = ["th", "scope"] if target in target_set("gfx12") else []
     if has_address:
-        settings.append("offset")
-        flags += ["idxen", "offen"] if encoding == "buffer" else []
-    return flags, settings
+        return flags + ["idxen", "offen"] * (encoding == "buffer"), [*settings, "offset"]
+    # Of the cache operations, only the later vector ones take a policy.
+    has_policy = encoding != "smem" and target in target_set("gfx942..gfx950 gfx12")
+    return (flags, settings) if has_policy else ([], [])
 
 
 def _setting(field: Field, definition: Definition, machine: Machine) -> Integer:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from smtsem.core.errors import InputError
-from smtsem.core.locations import M0, Location, mask_halves, register
+from smtsem.core.locations import FLAT_SCRATCH, M0, Location, mask_halves, register
 from smtsem.core.targets import generation, target_set
 
 _NUMBERED = re.compile(r"(v|s|a|acc|ttmp)(\d{1,9})(?:\.([lh]))?")
@@ -57,7 +57,7 @@ _NAMED_BY_TARGET: list[tuple[str, dict[str, Register], bool]] = [
     ("..", {"m0": Register("m0", "named", (M0,))} | _source("scc"), True),
     ("..gfx10", _source("vccz") | _source("execz"), True),
     ("gfx10..", {"null": Register("null", "named")}, True),
-    ("..gfx9", _pair("flat_scratch"), True),
+    ("..gfx9", _pair("flat_scratch", FLAT_SCRATCH), True),
     ("gfx9", _pair("xnack_mask"), False),
     ("gfx8", _pair("tba") | _pair("tma"), False),
     ("..gfx908 gfx10", _source("lds_direct"), False),

@@ -1,6 +1,6 @@
 """Splits an instruction into its shape, which decides the Routine, and that Routine's operands."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from smtsem import holes
@@ -17,6 +17,7 @@ from smtsem.pseudocode.lowering import Lowering
 
 # The modifiers that a Routine may take as inputs. The rest are part of its shape.
 _VARIABLE_CONTROLS = DPP_CONTROLS.keys() - {"row_bcast"}
+_WITHOUT_HINTS = VALU_ENCODINGS | {"ds"}
 _MASKS = ("row_mask", "bank_mask")
 _STATIC = frozenset([
     "clamp", "omod", "op_sel", "op_sel_hi", "neg_lo", "neg_hi", "fi", "bound_ctrl", "row_bcast",
@@ -87,7 +88,8 @@ def _shape(instruction: Instruction, prefix: str, machine: Machine, bound: Bindi
     for operand in instruction.operands:
         if operand.parameter.type == "label":
             continue
-        port = _port(operand, is_lane_wise, prefix, machine, bound)
+        port, its_bindings = _port(operand, is_lane_wise, prefix, machine.target, machine.wave)
+        bound.update(its_bindings)
         if port.is_written and port.words:
             half = operand.register.half if operand.register else ""
             if half == "h" or (not half and not first_writer and instruction.writes_high_half):
@@ -105,6 +107,8 @@ def _shape(instruction: Instruction, prefix: str, machine: Machine, bound: Bindi
             stand_in = Location(name.upper())
             bound[stand_in] = _word(value, 0)
             modifiers.append((name, stand_in))
+        elif value != 0 and instruction.encoding in _WITHOUT_HINTS:
+            _check_declared(name, definition)
     return Shape(
         definition, instruction.encoding, instruction.extension, tuple(ports), tuple(modifiers)
     )
@@ -115,41 +119,45 @@ def _writes_lanes(instruction: Instruction) -> bool:
     return not instruction.operands or "sgpr" not in instruction.operands[0].parameter.traits
 
 
+@lru_cache(maxsize=1 << 14)
 def _port(
-    operand: Operand, is_lane_wise: bool, prefix: str, machine: Machine, bound: Bindings
-) -> Port:
+    operand: Operand, is_lane_wise: bool, prefix: str, target: str, wave: int
+) -> tuple[Port, Bindings]:
     parameter, register, marks = operand.parameter, operand.register, operand.marks
     is_written = operand.is_written
     if operand.unmodelled or (register and register.bank == "named"):
         _check_modelled(operand)
+    if "scalar" in parameter.traits and register and register.is_vector:
+        raise Unsupported(f"{register.name} where the instruction reads one value for the wave")
     if "number" in parameter.traits:
-        return Port(parameter, False, (), number=register.number if register else 0)
+        return Port(parameter, False, (), number=register.number if register else 0), {}
     if "static" in parameter.traits:
-        return Port(parameter, False, (), number=holes.known(operand.value or 0))
+        return Port(parameter, False, (), number=holes.known(operand.value or 0)), {}
     if marks:
         marks = tuple([mark for mark in marks if mark not in ("lit", "needless")])
     if register and register.locations:
         locations, varying = register.locations, register.is_vector
-        if register.half and type_width(parameter.type, machine.wave) > 16:
+        if register.half and type_width(parameter.type, wave) > 16:
             marks += ("half",)
     elif is_written:
-        return Port(parameter, True, ())
+        return Port(parameter, True, ()), {}
     else:
         locations, varying = (), False
     # Where a VGPR could stand, an SGPR or a constant shares its Routine.
     if is_lane_wise and not is_written and not parameter.traits and parameter.type != "mask":
         varying = True
-    words = _stand_ins(prefix + parameter.name, parameter.type, varying, machine.wave)
+    words = _stand_ins(prefix + parameter.name, parameter.type, varying, wave)
     if is_written:
         words = words[: len(locations)]
+    bound: Bindings = {}
     for index, word in enumerate(words):
         if index < len(locations):
             bound[word] = locations[index]
         elif register and index == 0 and register.name.startswith("src_"):
-            bound[word] = _status_bit(register.name, machine)
+            bound[word] = _status_bit(register.name, Machine(target, wave))
         else:
             bound[word] = _word(operand.value or 0, index)
-    return Port(parameter, is_written, words, marks)
+    return Port(parameter, is_written, words, marks), bound
 
 
 def _check_modelled(operand: Operand) -> None:
@@ -162,15 +170,15 @@ def _check_modelled(operand: Operand) -> None:
         raise Unsupported(f"a write to {register.name}")
 
 
+def _check_declared(modifier: str, definition: Definition) -> None:
+    if all(parameter.name != modifier.upper() for parameter in definition.parameters):
+        raise Unsupported(f"{modifier} on this instruction")
+
+
 def _check_indexed(instruction: Instruction) -> None:
     """The body finds its registers by number, so nothing can be applied around it."""
-    if (
-        instruction.extension
-        or instruction.modifiers
-        or any(
-            {"neg", "abs", "sext"}.intersection(operand.marks) for operand in instruction.operands
-        )
-    ):
+    marks = {mark for operand in instruction.operands for mark in operand.marks}
+    if instruction.extension or instruction.modifiers or marks & {"neg", "abs", "sext"}:
         raise Unsupported("a modifier on an indexed move")
     for operand in instruction.operands:
         bank = operand.register.bank if operand.register else ""

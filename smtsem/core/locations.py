@@ -22,6 +22,7 @@ SCC = Location("scc", 1)
 M0 = Location("m0")
 EXEC_LO, EXEC_HI = Location("exec_lo"), Location("exec_hi")
 VCC_LO, VCC_HI = Location("vcc_lo"), Location("vcc_hi")
+FLAT_SCRATCH = (Location("flat_scratch_lo"), Location("flat_scratch_hi"))
 OFFSET_WIDTHS = {"memory": 64, "lds": 32, "private": 32}
 """The width at which each space's addresses wrap."""
 SPACES = {name: Location(name, MEMORY_WIDTH) for name in OFFSET_WIDTHS}
@@ -37,7 +38,7 @@ CUT_SHORT = Location(".cut_short", 1)
 
 REGISTER_COUNTS = {"v": 256, "a": 256, "s": 106, "ttmp": 16}
 _NUMBERED = re.compile(r"(v|a|s|ttmp)(?:(\d{1,9})|\[\s*(\d{1,9})\s*(?::\s*(\d{1,9})\s*)?\])")
-_SINGLE = {each.name: each for each in (SCC, M0, EXEC_LO, EXEC_HI, VCC_LO, VCC_HI)}
+_SINGLE = {each.name: each for each in (SCC, M0, EXEC_LO, EXEC_HI, VCC_LO, VCC_HI, *FLAT_SCRATCH)}
 
 
 def register(bank: str, number: int) -> Location:
@@ -69,6 +70,8 @@ def find_registers(name: str, wave: int) -> tuple[Location, ...] | None:
     """The locations, low first, behind a name such as `v3`, `s[0:1]` or `vcc`."""
     if name in ("exec", "vcc"):
         return mask_halves(name, wave)
+    if name == "flat_scratch":
+        return FLAT_SCRATCH
     if name in _SINGLE:
         return (_SINGLE[name],)
     if match := _NUMBERED.fullmatch(name):

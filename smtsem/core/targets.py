@@ -9,16 +9,17 @@ from smtsem.core.mode import Mode
 
 TARGETS = (
     "gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950",
-    "gfx1030", "gfx1100", "gfx1200",
+    "gfx1030", "gfx1100", "gfx1150", "gfx1200",
 )  # fmt: skip
 _SAME_INSTRUCTIONS = {
     **dict.fromkeys(["gfx801", "gfx802", "gfx805"], "gfx803"),
     **dict.fromkeys(["gfx902", "gfx909", "gfx90c"], "gfx900"),
     **{f"gfx103{stepping}": "gfx1030" for stepping in range(1, 7)},
     **{f"gfx110{stepping}": "gfx1100" for stepping in range(1, 4)},
+    **{f"gfx115{stepping}": "gfx1150" for stepping in range(1, 4)},
     "gfx1201": "gfx1200",
 }
-_NOT_MODELLED = re.compile(r"gfx(60[0-2]|70[0-5]|810|904|94[01]|101[0-3]|115[0-3]|125[01])")
+_NOT_MODELLED = re.compile(r"gfx(60[0-2]|70[0-5]|810|904|94[01]|101[0-3]|125[01])")
 
 
 def generation(target: str) -> int:

@@ -136,6 +136,11 @@ def test_a_vopd_pair_reads_before_it_writes():
         assert (ran.value("v0"), ran.lanes("v1")[:2], ran.rules) == (6, [5, 7], rules)
 
 
+def test_abs_is_dropped_where_the_encoding_has_no_bit_for_it():
+    (step,) = read("v_div_scale_f32 v0, vcc, v1, -|v2|, v3").steps
+    assert step.detail.sources[1].marks == ("neg",)
+
+
 def test_an_alias_means_what_llvm_encodes():
     state = {"v1": 0xFF, "v2": 1}
     assert run("v_dot4_i32_i8 v0, v1, v2, 0", "gfx1030", state).value("v0") == 0xFFFFFFFF
@@ -172,6 +177,7 @@ def test_what_the_sources_leave_open_is_a_named_rule(target, wave, text, rule):
         ("gfx942", "v_cvt_i32_f32 v0, v1 mul:2", "omod"),
         ("gfx942", "v_mad_u32_u16 v0, v1, v2, v3 op_sel:[0,0,1,0]", "op_sel"),
         ("gfx942", "v_add3_u32 v0, v1, v2, lit(1)", "no literal"),
+        ("gfx1200", "v_s_exp_f32 s0, v0", "one value for the wave"),
         ("gfx1030", "v_movrels_b32 v0, v1 row_shl:1", "indexed"),
         ("gfx1100", "s_sendmsg sendmsg(MSG_INTERRUPT)", "sendmsg"),
         ("gfx942", "s_branch 5", "no instruction"),

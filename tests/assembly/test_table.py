@@ -3,7 +3,7 @@ import random
 import pytest
 from assembly.running import read
 
-from scripts.instruction_table.differential import disagreements
+from scripts.instruction_table.differential import all_lines, disagreements
 from scripts.instruction_table.samples import defined_names, sample_lines
 from smtsem.assembly.binding import definition_of
 from smtsem.assembly.forms import all_mnemonics, find_mnemonic, split_suffix
@@ -29,9 +29,9 @@ def llvm_22():
 
 @pytest.mark.usefixtures("llvm_22")
 @pytest.mark.parametrize(("target", "wave"), MACHINES)
-def test_llvm_mc_agrees_on_a_slice(target, wave, names):
-    choices = random.Random(f"{target}/{wave}")
-    lines = sample_lines(target, choices.sample(names, 80), 2, choices)
+def test_llvm_mc_agrees_on_a_slice(target, wave):
+    lines = all_lines(target, wave, 2, random.Random(f"{target}/{wave}"), share=0.05)
+    assert len(lines) > 200
     assert list(disagreements(target, wave, lines)) == []
 
 

@@ -49,7 +49,7 @@ def test_refusals(cli, arguments, status, message):
 
 def test_coverage_is_high_and_names_what_is_missing(cli):
     targets = json.loads(cli("spec", "--coverage", "--json", "-").out)["coverage"]
-    assert len(targets) == 10
+    assert len(targets) == 11
     for each in targets:
         assert each["percent"] >= 95
         assert "s_getpc_b64" in each["missing"]
