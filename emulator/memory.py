@@ -171,13 +171,18 @@ def batch(memories: Iterable[Memory]) -> Array:
 
 
 def background(seeds: Array | np.uint64, addresses: Array) -> Array:
-    """The bytes that nothing set. With an odd seed, half of the words are corner cases."""
+    """The bytes that nothing set.
+
+    With an odd seed half of the words are corner cases, and with a quarter of the seeds all words
+    are aligned, as pointers must be.
+    """
     if not seeds.any():
         return np.zeros(np.broadcast_shapes(seeds.shape, addresses.shape), np.uint8)
     mixed = ((addresses >> 2) + seeds) * 0x9E3779B97F4A7C15
     mixed = (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93
     mixed ^= mixed >> 32
     words = np.where(mixed >> 63 & seeds, _CORNER_WORDS[mixed >> 59 & 15], mixed)
+    words = np.where(seeds & 6 == 6, words & ~np.uint64(15), words)
     return np.asarray((words >> (addresses & 3) * 8).astype(np.uint8) * (seeds != 0))
 
 

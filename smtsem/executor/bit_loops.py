@@ -17,7 +17,7 @@ from smtsem.executor.mask_bits import Bits, MaskBits
 from smtsem.executor.paths import Arrival, Path
 from smtsem.executor.state import State
 from smtsem.executor.walk import Walk
-from smtsem.graph import Graph, Node
+from smtsem.graph import Graph, Node, cone
 
 _ACCUMULATING = ("add", "sub", "and", "or", "xor", "umin", "umax", "smin", "smax")
 _DEEPEST_LANE_READ = 4
@@ -91,6 +91,10 @@ class _BitLoop:
                 return False
             at_header = self._merged(place, trip.again, at_header) if trip.again else at_header
             leaving = self._merged(place, trip.leaving, leaving) if trip.leaving else leaving
+        # The emulator numbers unspecified values by trip, so it could not replay those of a bit.
+        values = [*at_header.values.values(), *leaving.values.values()]
+        if self.bits.choices and not self.bits.choices.isdisjoint(cone(values)):
+            return False
         self._finish(exits.pop(), at_header, leaving)
         return True
 
@@ -110,9 +114,6 @@ class _BitLoop:
         state = State(self.bits, self._with_mask(at_header, Bits(bit, bit | rest)))
         walk.arrive(self.loop.header, Arrival(Path.always(self.bits), state))
         walk.visit(self.loop.items)
-        # The emulator numbers unspecified values by trip, so it could not replay those of a bit.
-        if self.bits.has_chosen:
-            return None
         exits = {start: walk.take(start) for start in list(walk.waiting)}
         again = exits.pop(self.loop.header, None)
         left = self._with_mask(State(self.bits), Bits(0, rest))

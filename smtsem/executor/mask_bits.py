@@ -40,7 +40,8 @@ class MaskBits:
         self._mask = mask
         self._known: dict[Node, Bits] = {}
         self.wave = domain.wave
-        self.has_chosen = False
+        self.choices: set[Node] = set()
+        """Stand-ins for the unspecified values met."""
 
     def node(self, bits: Bits, width: int) -> Node:
         graph = self._graph
@@ -70,8 +71,9 @@ class MaskBits:
         return self._domain.input(location)
 
     def choose(self, choice: Location, likely: Node) -> Node:
-        self.has_chosen = True
-        return likely
+        stand_in = self._graph.input(choice._replace(name=f".by bits {len(self.choices)}"))
+        self.choices.add(stand_in)
+        return stand_in
 
     def truth(self, condition: Node) -> bool | None:
         return self._domain.truth(condition)

@@ -19,6 +19,8 @@ _BATCH = 128
 _ROUNDS = 12
 _WORK_LIMIT = 20_000_000
 """Nodes times waves; a long program's counterexample is left less tidy."""
+_COSTS = {"load": 300, "store": 300}
+"""In nodes. These take their waves one at a time."""
 _MOST_VALUES = 12
 
 
@@ -33,6 +35,7 @@ class _Shrinker:
         self.wave = wave
         self.inputs = {each: inputs[each] for each in simulation.locations if each in inputs}
         self.work = 0
+        self.cost = sum(_COSTS.get(node.name, 1) for node in simulation.nodes)
 
     def run(self) -> Inputs:
         halves = [each for each in mask_halves("exec", self.wave) if each in self.inputs]
@@ -90,7 +93,7 @@ class _Shrinker:
         return self.inputs | changed
 
     def _still_fail(self, moves: Sequence[Move]) -> list[bool]:
-        self.work += len(moves) * len(self.simulation.nodes)
+        self.work += len(moves) * self.cost
         if not moves or self.work > _WORK_LIMIT:
             return [False] * len(moves)
         goal, *premises = self.simulation.run(self._after(moves))

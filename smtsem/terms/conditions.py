@@ -9,6 +9,7 @@ from smtsem.terms.slices import placed_parts
 from smtsem.terms.sums import sum_of
 
 _DEEPEST_WHEN = 24
+_DEEPEST_BOUND = 3
 _MOST_CONJUNCTS = 64
 
 
@@ -40,11 +41,14 @@ def _equal(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
     return _of_choice(terms, op, args)
 
 
-def _largest(node: Node) -> int:
-    return sum(
-        (ones(part.width) if part.value is None else part.value) << low
-        for low, part in placed_parts(node)
-    )
+def _largest(node: Node, depth: int = 0) -> int:
+    if node.fixed:
+        return int(max(node.op.params))
+    if node.name == "concat":
+        return sum(_largest(part, depth) << low for low, part in placed_parts(node))
+    if node.name == "add" and depth < _DEEPEST_BOUND:
+        return min(sum(_largest(arg, depth + 1) for arg in node.args), ones(node.width))
+    return ones(node.width)
 
 
 def _less(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
