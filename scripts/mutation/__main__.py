@@ -66,7 +66,7 @@ def main() -> None:
         for mutant, result in zip(sample, pending, strict=True):
             counts[result.get()] += 1
             _show(mutant, result.get())
-    caught = counts["audit"] + counts["vectors"]
+    caught = counts["audit"] + counts["vectors"] + counts["references"]
     print(f"{len(sample)} of {len(mutants)} mutants: {dict(counts.most_common())}")
     print(f"caught {caught} of {caught + counts['survived']} that change a meaning")
 

@@ -2,9 +2,13 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
+
+import pytest
 
 from scripts.mutation.mutants import Mutant
 from smtsem.audit.compare import audit_instruction, excerpt
@@ -23,6 +27,10 @@ from smtsem.core.vector import Vector
 from smtsem.pseudocode import library
 from smtsem.replay.check import check_vector
 
+_REFERENCES = [
+    f"tests/floats/test_{name}.py" for name in ("small_formats", "division", "llvm_folding")
+]
+"""They compare with ml_dtypes, IEEE division and LLVM's constant folder."""
 _SETTINGS = Settings(timeout=10)
 _OTHER_MODE = Mode(0x80_0005)
 """Round up, flush denormals, clamp f16 overflow, and neither IEEE nor DX10 clamp."""
@@ -39,7 +47,7 @@ User = tuple[str, str]
 
 
 def outcome(mutant: Mutant, users: Sequence[User], evidence: Evidence) -> str:
-    """`audit` or `vectors` if that caught it; else `malformed`, `equivalent` or `survived`."""
+    """The evidence that caught it; else `malformed`, `equivalent` or `survived`."""
     original, unchanged = library.SPECS, _all_lowered(users)
     with TemporaryDirectory() as folder:
         changed = Path(shutil.copytree(original, Path(folder, "specs")))
@@ -57,6 +65,8 @@ def outcome(mutant: Mutant, users: Sequence[User], evidence: Evidence) -> str:
                 _use(changed)
         if any(_fails(vector, users) for vector in evidence.vectors):
             return "vectors"
+        if mutant.file.startswith("specs/float/") and _references_differ():
+            return "references"
     pairs = zip(unchanged, mutated, strict=True)
     if unchanged and all(_same(wave, a, b) for (wave, a), (_, b) in pairs):
         return "equivalent"
@@ -99,6 +109,11 @@ def _fails(vector: Vector, users: Sequence[User]) -> bool:
         any(name in code for name, _ in users)
         and check_vector(vector, _SETTINGS).verdict == "failed"
     )
+
+
+def _references_differ() -> bool:
+    with redirect_stdout(StringIO()):
+        return pytest.main(["-qx", *_REFERENCES]) == pytest.ExitCode.TESTS_FAILED
 
 
 def _same(wave: int, original: Program, mutated: Program) -> bool:

@@ -90,3 +90,36 @@ def test_stochastic_rounding_has_no_bias(name, type_):
     rounded = found.astype(f"u{np.dtype(type_).itemsize}").view(type_).astype(float)
     assert len(set(rounded)) == 2
     assert rounded.mean() == value
+
+
+@pytest.mark.parametrize(
+    ("name", "type_"), [each[1:] for each in EIGHT_BITS if each[0] == "gfx950"]
+)
+@pytest.mark.parametrize(("wide", "wide_type"), [("f16", np.float16), ("bf16", ml_dtypes.bfloat16)])
+def test_eight_bits_with_a_scale(name, type_, wide, wide_type):
+    halves = np.arange(0, 1 << 16, 7, dtype=np.uint16)
+    code = f"""
+        v_cvt_scalef32_pk_{name}_{wide} v1, v0, 0.5
+        v_cvt_scalef32_pk_{wide}_{name} v2, v1, 4.0
+    """
+    read = run(code, "gfx950", [halves])
+    with np.errstate(all="ignore"):
+        wanted = as_type(halves.view(wide_type).astype(float) * 2, type_)
+    assert_same(read(1).astype(np.uint8).view(type_), wanted)
+    assert_same(
+        read(2).astype(np.uint16).view(wide_type), as_type(as_type(wanted, float) * 4, wide_type)
+    )
+
+
+@pytest.mark.parametrize(("name", "type_"), [("f16", np.float16), ("bf16", ml_dtypes.bfloat16)])
+def test_stochastic_rounding_keeps_what_is_exact(name, type_):
+    halves = np.arange(0, 1 << 16, 8, dtype=np.uint16).view(type_)
+    inputs = [bits(as_type(halves, np.float32)), 0xFFFFFFFF]
+    found = run(f"v_cvt_sr_{name}_f32 v2, v0, v1", "gfx950", inputs)(2)
+    assert_same(found.astype(np.uint16).view(type_), halves)
+
+
+def test_a_stochastic_conversion_with_a_scale_has_no_bias():
+    value, seeds = 3 * 2.0**-12, np.arange(1 << 8, dtype=np.uint32) << 24
+    found = run("v_cvt_scalef32_sr_fp8_f32 v2, v0, v1, 4.0", "gfx950", [bits(value), seeds])(2)
+    assert found.astype(np.uint8).view(ml_dtypes.float8_e4m3fn).astype(float).mean() == value / 4
