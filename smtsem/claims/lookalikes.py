@@ -70,7 +70,9 @@ class _Search:
         self._shape = (WAVES, terms.wave)
         self._goals = Simulation(goals)
         self._sampler = Sampler(terms.wave, constants_in(self._goals.nodes))
-        self._batch = self._sampler.inputs(Simulation([*goals, *guesses.values(), active]).locations)
+        self._batch = self._sampler.inputs(
+            Simulation([*goals, *guesses.values(), active]).locations
+        )
         self._active, *values = self._values(Simulation([active, *guesses.values()]))
         self._batch |= dict(zip(guesses, values, strict=True))
         self._offered: dict[Node, Array] = {}

@@ -87,11 +87,15 @@ class Compiler:
 def _check_for_llvmlite(arguments: tuple[str, ...]) -> None:
     """It passes over an option that it does not know in silence."""
     others = [each for each in arguments if not _OWN_OPTION.fullmatch(each)]
-    listing = run_tool(_LLVMLITE[0], [*_LLVMLITE[1:], "--help-list-hidden"]).stdout if others else ""
+    listing = (
+        run_tool(_LLVMLITE[0], [*_LLVMLITE[1:], "--help-list-hidden"]).stdout if others else ""
+    )
     known = re.findall(r"^  --?([\w-]+)", listing, re.MULTILINE)
     for each in others:
         if each[:1] != "-" or each.lstrip("-").partition("=")[0] not in known:
-            raise InputError(f"llvmlite's LLVM has no option {each}; write -NAME=VALUE, or use --llc")
+            raise InputError(
+                f"llvmlite's LLVM has no option {each}; write -NAME=VALUE, or use --llc"
+            )
 
 
 def validation_proofs(

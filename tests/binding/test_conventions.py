@@ -27,9 +27,21 @@ SPILL = (
         (function("i32 (i8 zeroext %a)", WIDEN), "s_nop 0", "v_bfe_i32 v0, v0, 0, 8"),
         (function("i8 (i8 %a)", "ret i8 %a"), "v_or_b32 v0, 0x100, v0", "v_or_b32 v0, 0x80, v0"),
         (function("signext i8 (i8 %a)", "ret i8 %a"), "v_bfe_i32 v0, v0, 0, 8", "s_nop 0"),
-        (function("i32 (i32 %a, <2 x i16> %v, i32 %b)", "ret i32 %b"), "v_mov_b32 v0, v2", "v_mov_b32 v0, v3"),
-        (function("i32 (<4 x i8> %v, i32 %b)", "ret i32 %b"), "v_mov_b32 v0, v4", "v_mov_b32 v0, v1"),
-        (function("i32 (<4 x i32> inreg %v, i32 inreg %b)", "ret i32 %b"), "v_mov_b32 v0, s16", "v_mov_b32 v0, s4"),
+        (
+            function("i32 (i32 %a, <2 x i16> %v, i32 %b)", "ret i32 %b"),
+            "v_mov_b32 v0, v2",
+            "v_mov_b32 v0, v3",
+        ),
+        (
+            function("i32 (<4 x i8> %v, i32 %b)", "ret i32 %b"),
+            "v_mov_b32 v0, v4",
+            "v_mov_b32 v0, v1",
+        ),
+        (
+            function("i32 (<4 x i32> inreg %v, i32 inreg %b)", "ret i32 %b"),
+            "v_mov_b32 v0, s16",
+            "v_mov_b32 v0, s4",
+        ),
         (
             function("i32 (<31 x i32> %v, i32 %b)", "ret i32 %b"),
             "scratch_load_dword v0, off, s32|s_waitcnt vmcnt(0)",
@@ -41,8 +53,11 @@ SPILL = (
             "v_lshrrev_b32 v0, 10, v31",
         ),
         (
-            function("i32 (i32 %a, i32 %b)", "%r = shl nuw i32 %a, %b | %f = freeze i32 %r | ret i32 %f"),
-            "v_lshlrev_b32 v0, v1, v0|v_cmp_gt_u32 vcc, 32, v1|s_nop 1|v_cndmask_b32 v0, 7, v0, vcc",
+            function(
+                "i32 (i32 %a, i32 %b)", "%r = shl nuw i32 %a, %b | %f = freeze i32 %r | ret i32 %f"
+            ),
+            "v_lshlrev_b32 v0, v1, v0|v_cmp_gt_u32 vcc, 32, v1|s_nop 1|"
+            "v_cndmask_b32 v0, 7, v0, vcc",
             "v_lshlrev_b32 v0, v0, v1",
         ),
     ],
@@ -67,7 +82,12 @@ def test_bind_overrules_the_convention():
 
 
 @pytest.mark.parametrize(
-    ("bind", "word"), [({"aa": "v0"}, "did you mean 'a'"), ({"a": "v[0:1]"}, "32 bits"), ({"a": "w0"}, "not a register")]
+    ("bind", "word"),
+    [
+        ({"aa": "v0"}, "did you mean 'a'"),
+        ({"a": "v[0:1]"}, "32 bits"),
+        ({"a": "w0"}, "not a register"),
+    ],
 )
 def test_a_bad_bind_is_an_error(bind, word):
     result = against(IDENTITY, "s_nop 0", bind=bind)
@@ -107,18 +127,30 @@ def test_a_kernel_without_a_descriptor_needs_bind():
 
 def test_a_load_moves_above_a_store_only_with_noalias():
     body = "store i32 %x, ptr addrspace(1) %p | %r = load i32, ptr addrspace(1) %q | ret i32 %r"
-    code = "global_load_dword v{}, v[2:3], off|global_store_dword v[0:1], v4, off|s_waitcnt vmcnt(0)|v_mov_b32 v0, v5"
+    code = (
+        "global_load_dword v{}, v[2:3], off|global_store_dword v[0:1], v4, off|"
+        "s_waitcnt vmcnt(0)|v_mov_b32 v0, v5"
+    )
 
     def verdict(attribute, register=5):
         ir = function(f"i32 (ptr addrspace(1) {attribute} %p, ptr addrspace(1) %q, i32 %x)", body)
         return against(ir, code.format(register) + RETURN).verdict
 
-    assert (verdict("noalias"), verdict("noalias", 6), verdict("")) == ("proved", "refuted", "refuted")
+    assert (verdict("noalias"), verdict("noalias", 6), verdict("")) == (
+        "proved",
+        "refuted",
+        "refuted",
+    )
 
 
 def test_neighbouring_stores_may_merge():
-    body = "store i32 %a, ptr %p | %q = getelementptr i8, ptr %p, i32 {} | store i32 %b, ptr %q | ret void"
+    body = (
+        "store i32 %a, ptr %p | %q = getelementptr i8, ptr %p, i32 {} | "
+        "store i32 %b, ptr %q | ret void"
+    )
     code = "flat_store_dwordx2 v[0:1], v[2:3]|s_waitcnt vmcnt(0) lgkmcnt(0)" + RETURN
-    results = [against(function("void (ptr %p, i32 %a, i32 %b)", body.format(n)), code) for n in (4, 8)]
+    results = [
+        against(function("void (ptr %p, i32 %a, i32 %b)", body.format(n)), code) for n in (4, 8)
+    ]
     assert [each.verdict for each in results] == ["proved", "refuted"]
     assert "no-aliasing" in results[0].rules

@@ -51,7 +51,10 @@ def test_each_lane_takes_its_own_path():
     while tried < 150:
         size = generator.randint(2, 8)
         graph = [
-            (generator.choice([None, *range(1, size)]), generator.choice([*range(n + 1, size)] or [None]))
+            (
+                generator.choice([None, *range(1, size)]),
+                generator.choice([*range(n + 1, size)] or [None]),
+            )
             for n in range(size)
         ]
         try:
@@ -59,7 +62,10 @@ def test_each_lane_takes_its_own_path():
         except Unsupported:
             continue
         tried += 1
-        choices, mask = [generator.getrandbits(10) for _ in range(WAVE)], generator.getrandbits(WAVE)
+        choices, mask = (
+            [generator.getrandbits(10) for _ in range(WAVE)],
+            generator.getrandbits(WAVE),
+        )
         inputs = {CHOICES: row(choices, 32), EXEC_LO: row([mask], 32)}
         state = Executor(State(Emulator(WAVE, inputs))).run(program)
         traces = integers(state.read(TRACE)) * WAVE
@@ -70,4 +76,6 @@ def test_each_lane_takes_its_own_path():
 
 def test_a_loop_with_two_entries_is_refused():
     with pytest.raises(Unsupported):
-        linearise([block_of(n, *ways) for n, ways in enumerate([(1, 2), (None, 2), (1, None)])], WAVE)
+        linearise(
+            [block_of(n, *ways) for n, ways in enumerate([(1, 2), (None, 2), (1, None)])], WAVE
+        )

@@ -25,7 +25,11 @@ FLAGGED = [
 ]
 ONE_WAY = [
     *((INTS, one(each), one(" ".join(each.split()[:1] + each.split()[2:]))) for each in FLAGGED),
-    ("i1 (i8 %a, i8 %b)", one("icmp samesign ult i8 %a, %b", "i1"), one("icmp slt i8 %a, %b", "i1")),
+    (
+        "i1 (i8 %a, i8 %b)",
+        one("icmp samesign ult i8 %a, %b", "i1"),
+        one("icmp slt i8 %a, %b", "i1"),
+    ),
     ("i16 (i8 %a)", one("zext nneg i8 %a to i16", "i16"), one("sext i8 %a to i16", "i16")),
     ("i8 (i16 %a)", one("trunc nuw i16 %a to i8"), one("trunc i16 %a to i8")),
     ("i8 (i16 %a)", one("trunc nsw i16 %a to i8"), one("trunc i16 %a to i8")),
@@ -45,7 +49,11 @@ ONE_WAY = [
         "br i1 %c, label %x, label %y | x: | ret i8 %a | y: | ret i8 0",
         one("select i1 %c, i8 %a, i8 0"),
     ),
-    ("i8 (i1 noundef %c)", "br i1 %c, label %x, label %y | x: | unreachable | y: | ret i8 0", "ret i8 0"),
+    (
+        "i8 (i1 noundef %c)",
+        "br i1 %c, label %x, label %y | x: | unreachable | y: | ret i8 0",
+        "ret i8 0",
+    ),
     (
         "<2 x i8> (<2 x i8> %v)",
         "%w = bitcast <2 x i8> %v to i16 | %r = bitcast i16 %w to <2 x i8> | ret <2 x i8> %r",
@@ -76,7 +84,11 @@ ONE_WAY = [
         f"store i32 %a, {P} %p | ret i32 0",
         f"%f = freeze i32 %a | store i32 %f, {P} %p | ret i32 0",
     ),
-    (POINTERS, one(f"load i32, {P} %p", "i32"), f"%v = load i32, {P} %p | " + one("freeze i32 %v", "i32")),
+    (
+        POINTERS,
+        one(f"load i32, {P} %p", "i32"),
+        f"%v = load i32, {P} %p | " + one("freeze i32 %v", "i32"),
+    ),
     (POINTERS, one(f"load i32, {P} %p, align 8", "i32"), one(f"load i32, {P} %p, align 4", "i32")),
 ]
 
@@ -98,10 +110,17 @@ LOOP = (
 ALLOCA = (
     "%t = alloca [2 x i8], addrspace(5) | store i8 %a, ptr addrspace(5) %t | "
     "%u = getelementptr i8, ptr addrspace(5) %t, i32 1 | store i8 5, ptr addrspace(5) %u | "
-    "%q = getelementptr i8, ptr addrspace(5) %t, i8 %b | %r = load i8, ptr addrspace(5) %q | ret i8 %r"
+    "%q = getelementptr i8, ptr addrspace(5) %t, i8 %b | "
+    "%r = load i8, ptr addrspace(5) %q | ret i8 %r"
 )
 TWINS = [
-    (INTS, SWITCH, "%m = sub i8 %a, 1 | %c = icmp ult i8 %m, {} | " + one("select i1 %c, i8 %b, i8 9"), 2, 3),
+    (
+        INTS,
+        SWITCH,
+        "%m = sub i8 %a, 1 | %c = icmp ult i8 %m, {} | " + one("select i1 %c, i8 %b, i8 9"),
+        2,
+        3,
+    ),
     (INTS, LOOP, "%n = and i8 %a, 3 | " + one("add i8 %n, {}"), 1, 0),
     (INTS, ALLOCA, "%c = icmp eq i8 %b, 0 | " + one("select i1 %c, i8 %a, i8 {}"), 5, 6),
     (
@@ -118,15 +137,22 @@ TWINS = [
         177,
         78,
     ),
-    ("i16 (i16 %a)", one("udiv i16 %a, 10", "i16"),
-     "%w = zext i16 %a to i32 | %m = mul i32 %w, {} | %s = lshr i32 %m, 19 | " + one("trunc i32 %s to i16", "i16"),
-     52429, 52430),
+    (
+        "i16 (i16 %a)",
+        one("udiv i16 %a, 10", "i16"),
+        "%w = zext i16 %a to i32 | %m = mul i32 %w, {} | %s = lshr i32 %m, 19 | "
+        + one("trunc i32 %s to i16", "i16"),
+        52429,
+        52430,
+    ),
 ]
 
 
 @pytest.mark.parametrize(("signature", "source", "target", "right", "wrong"), TWINS)
 def test_right_and_wrong_twin(signature, source, target, right, wrong):
-    verdicts = [pair(signature, source, target.replace("{}", str(n))).verdict for n in (right, wrong)]
+    verdicts = [
+        pair(signature, source, target.replace("{}", str(n))).verdict for n in (right, wrong)
+    ]
     assert verdicts == ["proved", "refuted"]
 
 
@@ -149,7 +175,11 @@ def test_only_wave_shuffle_spreads_poison_over_a_vector():
     def both(name, rest):
         cast = f"%w = bitcast <2 x i16> %v to i32 | %m = call i32 @llvm.amdgcn.{name}(i32 %w{rest})"
         whole = call(name, f"<2 x i16> %v{rest}", "<2 x i16>")
-        return pair("<2 x i16> (<2 x i16> %v)", whole, f"{cast} | " + one("bitcast i32 %m to <2 x i16>", "<2 x i16>"))
+        return pair(
+            "<2 x i16> (<2 x i16> %v)",
+            whole,
+            f"{cast} | " + one("bitcast i32 %m to <2 x i16>", "<2 x i16>"),
+        )
 
     shuffle = both("wave.shuffle", ", i32 3")
     assert (shuffle.verdict, shuffle.rules) == ("proved", ("ir-shuffle-spreads-poison",))
@@ -166,7 +196,12 @@ def test_only_wave_shuffle_spreads_poison_over_a_vector():
         (POINTERS, one(f"load i32, {P} %p, !noalias !{{}}", "i32"), "ret i32 0", "noalias"),
         (POINTERS, f"%v = load volatile i32, {P} %p | ret i32 0", "ret i32 0", "volatile"),
         (INTS, one('call i8 asm "", "=v"()'), "ret i8 0", "inline assembly"),
-        ("i32 ()", "%t = alloca i8, addrspace(5) | " + one("ptrtoint ptr addrspace(5) %t to i32", "i32"), "ret i32 0", "escapes"),
+        (
+            "i32 ()",
+            "%t = alloca i8, addrspace(5) | " + one("ptrtoint ptr addrspace(5) %t to i32", "i32"),
+            "ret i32 0",
+            "escapes",
+        ),
         (
             "i8 (i1 %c)",
             "br i1 %c, label %x, label %y | x: | br label %y | y: | br label %x",
@@ -182,7 +217,9 @@ def test_what_is_not_modelled_is_unsupported(signature, source, target, word):
 
 
 def test_a_replacement_may_not_add_a_promise():
-    plain, promising = (side(function(f"void (ptr {each} %p)", "ret void")) for each in ("", "noalias"))
+    plain, promising = (
+        side(function(f"void (ptr {each} %p)", "ret void")) for each in ("", "noalias")
+    )
     assert decide(promising, plain).verdict == "proved"
     assert decide(plain, promising).verdict == "unsupported"
 

@@ -4,7 +4,9 @@ from ir_proofs import function
 
 ADD = function("i32 (i32 %a, i32 %b)", "%r = add i32 %a, %b | ret i32 %r")
 # gfx900 has no such instruction, and LLVM aborts.
-CRASHES = function("i32 (i32 %a)", "%r = call i32 @llvm.amdgcn.mov.dpp8(i32 %a, i32 0) | ret i32 %r")
+CRASHES = function(
+    "i32 (i32 %a)", "%r = call i32 @llvm.amdgcn.mov.dpp8(i32 %a, i32 0) | ret i32 %r"
+)
 
 
 def validate(cli, tmp_path, text, *flags):
@@ -15,7 +17,10 @@ def validate(cli, tmp_path, text, *flags):
 def test_llvmlite_compiles_and_a_crash_stays_with_its_function(cli, tmp_path):
     text = ADD + CRASHES.replace("@f(", "@g(")
     ran = validate(cli, tmp_path, text, "--target", "gfx900", "--llc-args", "-O0")
-    assert [(each["name"], each["verdict"]) for each in ran.results] == [("f", "proved"), ("g", "unknown")]
+    assert [(each["name"], each["verdict"]) for each in ran.results] == [
+        ("f", "proved"),
+        ("g", "unknown"),
+    ]
     assert "the compiler" in ran.results[1]["reason"]
 
 

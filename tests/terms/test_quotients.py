@@ -11,7 +11,7 @@ from smtsem.terms.quotients import signed_quotient, unsigned_quotient
 
 
 def cases(width):
-    """Every divisor with every value at 8 bits; at 32, the values where a multiplier fails first."""
+    """At 8 bits, all divisors and values; at 32, the values where a multiplier fails first."""
     generator = random.Random(0)
     divisors = range(256) if width == 8 else [generator.getrandbits(n % 32 + 1) for n in range(300)]
     for divisor in (*divisors, *(-each % 2**width for each in divisors)):
