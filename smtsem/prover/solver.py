@@ -43,6 +43,8 @@ class Solver:
         self.label = label
         self.deadline = time.monotonic() + settings.timeout
         self.queries = 0
+        self.leads: list[Any] = []
+        """Waves with memory that failed some goal of this proof, and may fail another."""
         self._answers: dict[str, tuple[Answer, float]] = {}
 
     def time_left(self) -> float:

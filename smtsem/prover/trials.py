@@ -21,6 +21,9 @@ from smtsem.terms import Terms
 NEAR_INPUTS = 12
 """The size of a condition that the solver settles at once."""
 _MOST_RARE_EVENTS = 16
+_MOST_LEADS = 4
+_MOST_ROUNDS = 24
+_NODES_FOR_ROUNDS = 8000
 
 
 def _drops_lanes(node: Node) -> bool:
@@ -48,7 +51,11 @@ class Trials:
         self.seen = Signatures(terms)
 
     def at_random(self) -> Inputs | None:
-        return self._simulate(self.batch, self.seen)
+        found = self._simulate(self.batch, self.seen)
+        return found if found is not None else self._first_of(self.solver.leads[-_MOST_LEADS:])
+
+    def _first_of(self, batches: Iterable[Inputs]) -> Inputs | None:
+        return next((each for each in map(self._simulate, batches) if each is not None), None)
 
     def near(self, reply: Reply) -> Inputs | None:
         """Try a model, which may stand on approximations."""
@@ -64,7 +71,12 @@ class Trials:
         values = self.simulation.run(batch, seen.see if seen else None)
         count = len(self.goals)
         failing = holds(values[count:]) & ~holds(values[:count])
-        return wave_of(batch, int(failing.argmax())) if failing.any() else None
+        if not failing.any():
+            return None
+        found = wave_of(batch, int(failing.argmax()))
+        if any(not location.width for location in found):
+            self.solver.leads.append(found)
+        return found
 
     def spotlight(self, goals: list[Node]) -> Inputs | None:
         """Set each lane apart in turn. A lane that a maximum drops rarely shows in random data."""
@@ -89,6 +101,12 @@ class Trials:
             return None
         from smtsem.prover.collisions import telling_overlaps
 
+        # Few waves pass a kernel's bounds check with all its pointers aligned.
+        spaces = [each for each in self.simulation.locations if not each.width]
+        rounds = range(min(_MOST_ROUNDS, _NODES_FOR_ROUNDS // len(self.simulation.nodes)))
+        found = self._first_of(self.batch | self.sampler.inputs(spaces) for _ in rounds)
+        if found is not None:
+            return found
         return self._flip(telling_overlaps(self.terms, nodes), QUICK.effort)
 
     def _flip(self, events: Iterable[Node], effort: float) -> Inputs | None:
