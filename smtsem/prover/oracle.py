@@ -21,6 +21,13 @@ _MOST_NODES = 5000
 _MOST_UNANSWERED = 4
 
 
+def _is_just_emptiness(condition: Node, wave: int) -> bool:
+    """Whether it says only that one mask is empty, so that where it fails some lane is on."""
+    tests = condition.args if condition.name == "and" else (condition,)
+    widths = [test.args[0].width for test in tests if test.name == "eq" and test.args[1].value == 0]
+    return len(widths) == len(tests) and sum(widths) == wave
+
+
 class Oracle:
     """Says that a condition is impossible only when the solver has proved so."""
 
@@ -62,6 +69,8 @@ class Oracle:
             return condition
         if any(flags_cleared_by(terms, test) for test in tests):
             return condition  # another mask is empty, which takes all lanes to say
+        if not _is_just_emptiness(latest.args[0], terms.wave):
+            return condition
         flags = flags_cleared_by(terms, latest.args[0])
         return next((flag for flag in flags if flag.name != "lanebit"), condition)
 

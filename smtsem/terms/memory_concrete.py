@@ -1,4 +1,4 @@
-"""Stores whose addresses are all known, so that only their values and their order of lanes are open.
+"""Stores whose addresses are all known, so that only their values and orders of lanes are open.
 
 A counterexample is checked in this form, to see whether any order of lanes would have matched.
 """

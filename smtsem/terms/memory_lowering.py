@@ -45,7 +45,7 @@ class _Lowering:
         self._access = memories.access
         self.done: dict[Node, Node] = {}
         self.comparisons = 0
-        self._chains: dict[tuple[Node | Write, ...], ConcreteChain] = {}
+        self._chains: dict[tuple[Node, tuple[Write, ...]], ConcreteChain] = {}
 
     def run(self, goal: Node, premises: Sequence[Node]) -> list[Node]:
         terms, nodes = self.terms, cone([goal, *premises])
@@ -106,7 +106,7 @@ class _Lowering:
         return terms.concat(*reversed(parts))
 
     def _concrete(self, space: str, entry: Node, writes: list[Write]) -> ConcreteChain:
-        key = (entry, *writes)
+        key = (entry, tuple(writes))
         if key not in self._chains:
             on_entry = partial(self._on_entry, space, entry)
             self._chains[key] = ConcreteChain(self.terms, space, writes, on_entry)

@@ -42,11 +42,13 @@ class CrowdedInputs(dict):
         return values.astype(dtype(location.width))
 
 
-def assert_terms_match_emulator(code, target, seed, rewrite=None, unroll=6):
+def assert_terms_match_emulator(code, target, seed, rewrite=None, unroll=6, assume=None):
     """Every location, wherever no loop was cut short. Gives the number of such waves."""
     machine = machine_for(target)
     program = read_assembly(Source(code), machine)
     inputs, terms = CrowdedInputs(seed, machine.wave), Terms(machine.wave)
+    if assume:
+        assume(terms, inputs)
     emulator = Emulator(machine.wave, inputs)
     expected = Executor(State(emulator)).run(program)
     state = Executor(State(terms), unroll=unroll).run(program)

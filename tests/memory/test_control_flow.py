@@ -4,8 +4,8 @@ import random
 
 import numpy as np
 import pytest
-
 from memory.random_code import WAVES, CrowdedInputs, assert_terms_match_emulator
+
 from smtsem.assembly.reader import read_assembly
 from smtsem.claims.check import check
 from smtsem.core.errors import Position, Source
@@ -72,7 +72,9 @@ def test_waves_that_diverge_end_as_each_would_alone(seed):
 def test_terms_of_tangled_code_match_the_emulator():
     """The inputs hold unspecified values by name, so both domains must name them alike."""
     codes = {seed: tangled(random.Random(seed), 5) for seed in range(40)}
-    finished = [assert_terms_match_emulator(codes[seed], "gfx950", seed, unroll=3) for seed in codes]
+    finished = [
+        assert_terms_match_emulator(codes[seed], "gfx950", seed, unroll=3) for seed in codes
+    ]
     assert sum(finished) > 0.7 * WAVES * len(codes)
 
 
@@ -138,14 +140,15 @@ def test_branches_inside_a_counted_loop_do_not_count_toward_the_bound():
     assert state.read(CUT_SHORT) is terms.false
 
 
-def verdict(code, ensure, **keys):
-    texts = {key: tuple(map(Source, keys.pop(key, ()))) for key in ("assume",)}
+def verdict(code, ensure, assume=(), **keys):
     side = Side("asm", Source(code.replace(";", "\n")))
     keys |= {"ensure": (Source(ensure),), "target": "gfx950", "waits": False}
-    return check(Proof("", Position("test"), side, **texts, **keys))
+    return check(Proof("", Position("test"), side, assume=tuple(map(Source, assume)), **keys))
 
 
-COUNT_DOWN = "s_mov_b32 s1, 0; again:; s_add_u32 s1, s1, 1; s_sub_u32 s0, s0, 1; s_cbranch_scc0 again"
+COUNT_DOWN = (
+    "s_mov_b32 s1, 0; again:; s_add_u32 s1, s1, 1; s_sub_u32 s0, s0, 1; s_cbranch_scc0 again"
+)
 
 
 def test_a_loop_that_may_run_past_the_bound_is_unknown():
@@ -172,7 +175,10 @@ def test_each_trip_has_unspecified_values_of_its_own():
 
 def test_loops_nested_past_the_limit_are_unsupported():
     labels = [f"loop{depth}" for depth in range(150)]
-    code = [*(f"{each}:; s_nop 0" for each in labels), *(f"s_cbranch_scc1 {x}" for x in labels[::-1])]
+    code = [
+        *(f"{each}:; s_nop 0" for each in labels),
+        *(f"s_cbranch_scc1 {x}" for x in labels[::-1]),
+    ]
     assert verdict(";".join(code), "1").verdict == "unsupported"
 
 

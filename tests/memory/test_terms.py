@@ -5,17 +5,21 @@ from itertools import product
 
 import numpy as np
 import pytest
-
 from memory.random_code import CrowdedInputs, assert_terms_match_emulator, random_accesses
+
 from smtsem.assembly.reader import read_assembly
 from smtsem.core.errors import Source
-from smtsem.core.locations import SPACES, Location
+from smtsem.core.locations import SPACES, Location, register
+from smtsem.core.settings import Settings
 from smtsem.core.targets import machine_for
 from smtsem.emulator.domain import Emulator
 from smtsem.executor import Executor, State
 from smtsem.graph import cone
 from smtsem.memory import SAME_MEMORY
+from smtsem.prover.oracle import Oracle
+from smtsem.prover.prover import Prover
 from smtsem.prover.simulation import Simulation
+from smtsem.prover.solver import Solver
 from smtsem.terms import Terms
 from smtsem.terms.memory_lowering import lowered
 
@@ -35,6 +39,24 @@ def run(terms, code, side="after"):
 @pytest.mark.parametrize("seed", range(150))
 def test_rewritten_accesses_match_the_emulator(seed):
     assert_terms_match_emulator(random_accesses(random.Random(seed), 10), "gfx1100", seed)
+
+
+def assume_apart(terms, inputs):
+    """Facts that only the solver can use, and inputs that meet them with little to spare."""
+    ranges = {"v0": (33, 40), "s4": (52, 59), "s0": (12, 19), "s2": (70, 77)}
+    premises = []
+    for name, (low, high) in (ranges | {"s1": (0, 0), "s3": (0, 0)}).items():
+        location = register(name[0], int(name[1:]))
+        inputs[location] = low + inputs.get(location) % (high - low + 1)
+        for relation, bound in ((">=", low), ("<=", high)):
+            premises.append(terms.relation(relation, terms.input(location), terms.const(bound, 32)))
+    terms.oracle, terms.has_assumptions = Oracle(Prover(terms, Solver(Settings()), premises)), True
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_accesses_parted_by_assumptions_match_the_emulator(seed):
+    code = random_accesses(random.Random(seed), 6)
+    assert_terms_match_emulator(code, "gfx1100", seed, assume=assume_apart)
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -106,7 +128,7 @@ def test_loads_give_one_term_whatever_their_width():
     wide = run(terms, "global_load_b128 v[4:7], v[0:1], off")
     for dword, form in product(range(4), ["b32", "u8"]):
         narrow = run(terms, f"global_load_{form} v8, v[0:1], off offset:{4 * dword}")
-        value, wanted = narrow.read(Location("v8", 32, True)), wide.read(Location(f"v{4 + dword}", 32, True))
+        value, wanted = narrow.read(register("v", 8)), wide.read(register("v", 4 + dword))
         width = 32 if form == "b32" else 8
         assert terms.resize(value.args[1], width) is terms.resize(wanted.args[1], width)
 
@@ -125,7 +147,8 @@ def test_disjoint_stores_give_one_memory_in_any_order():
 def test_terms_grow_linearly_with_accesses_that_may_alias():
     def size(count):
         terms = Terms(32)
-        copy = "global_load_b32 v4, v[0:1], off offset:{0}\nglobal_store_b32 v[2:3], v4, off offset:{0}"
+        copy = "global_load_b32 v4, v[0:1], off offset:{0}\n"
+        copy += "global_store_b32 v[2:3], v4, off offset:{0}"
         run(terms, "\n".join(copy.format(4 * i) for i in range(count)))
         return terms.size
 
