@@ -22,12 +22,15 @@ def selected(manuals: Iterable[Manual], text: str | None = None) -> Iterator[tup
                 yield name, excerpt(manual, name)
 
 
-def audit(chosen: list[tuple[str, Manual]], settings: Settings, pool: Pool) -> list[Finding]:
+def audit(chosen: list[tuple[str, Manual]], settings: Settings, pool: Pool) -> Iterator[Finding]:
+    """In order, each as soon as it is known."""
     timeout = _QUERIES * settings.timeout
-    values = pool.map([Call(audit_instruction, (*each, settings), timeout) for each in chosen])
-    return [
-        Finding(name, manual.target, "unknown", value.reason, seconds=value.seconds)
-        if isinstance(value, Failure)
-        else value
-        for (name, manual), value in zip(chosen, values, strict=True)
-    ]
+    updates = pool.run([Call(audit_instruction, (*each, settings), timeout) for each in chosen])
+    finished: dict[int, Finding | Failure] = {}
+    for index, (name, manual) in enumerate(chosen):
+        while index not in finished:
+            finished |= next(updates).finished
+        value = finished.pop(index)
+        if isinstance(value, Failure):
+            value = Finding(name, manual.target, "unknown", value.reason, seconds=value.seconds)
+        yield value

@@ -2,6 +2,7 @@
 
 import argparse
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
@@ -48,10 +49,14 @@ def run(args: argparse.Namespace) -> int:
     chosen = list(selected(_manuals(args), args.k))
     if not chosen:
         raise InputError("no instruction was selected")
+    findings = []
     with closing(Pool(args.jobs, fork=True)) as pool:
-        findings = audit(chosen, settings_from(args), pool)
+        for finding in audit(chosen, settings_from(args), pool):
+            findings.append(finding)
+            if args.json != "-" and not (args.quiet and finding.verdict == "equal"):
+                print(*_lines(finding), sep="\n", flush=True)
     if args.json != "-":
-        _show(findings, args.quiet)
+        print("", *_summary(findings), sep="\n")
     if args.json:
         write_json(args.json, {"results": [asdict(f) | {"ok": f.ok} for f in findings]})
     if any(each.verdict == "different" and not each.ok for each in findings):
@@ -74,21 +79,21 @@ def _label(finding: Finding) -> str:
     return "erratum" if finding.errata else finding.verdict
 
 
-def _show(findings: list[Finding], quiet: bool) -> None:
-    for finding in findings:
-        if quiet and finding.verdict == "equal":
-            continue
-        reason = "; ".join(filter(None, [finding.reason, *finding.errata]))
-        print(f"{_label(finding):13}{finding.target:9}{finding.name}  {one_line(reason)}".rstrip())
-        if finding.verdict == "different":
-            for label in ("input", "ours", "manual"):
-                print(f"    {label:8}{_values(getattr(finding, label))}")
+def _lines(finding: Finding) -> Iterator[str]:
+    reason = "; ".join(filter(None, [finding.reason, *finding.errata]))
+    yield f"{_label(finding):13}{finding.target:9}{finding.name}  {one_line(reason)}".rstrip()
+    if finding.verdict == "different":
+        for label in ("input", "ours", "manual"):
+            yield f"    {label:8}{_values(getattr(finding, label))}"
+
+
+def _summary(findings: list[Finding]) -> list[str]:
     rows = [["target", *_VERDICTS, "read"]]
     for target in dict.fromkeys(finding.target for finding in findings):
         mine = [finding for finding in findings if finding.target == target]
         counts, read = Counter(map(_label, mine)), sum(each.was_compared for each in mine)
         rows.append([target, *[str(counts[each]) for each in _VERDICTS], f"{read / len(mine):.1%}"])
-    print("", *columns(rows), sep="\n")
+    return columns(rows)
 
 
 def _values(state: StateJson) -> str:

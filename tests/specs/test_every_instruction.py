@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from scripts import inactive_lanes
-from smtsem.audit.examples import examples
 from smtsem.assembly.forms import find_mnemonic
 from smtsem.assembly.reader import read_assembly
+from smtsem.audit.examples import examples
 from smtsem.claims.check import check
 from smtsem.core.errors import Position, Source
 from smtsem.core.locations import EXEC_HI, EXEC_LO, Location
