@@ -3,7 +3,7 @@
 import json
 import re
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
@@ -14,14 +14,16 @@ from typing import Any
 from smtsem.core.errors import InputError, Position, Source, Unsupported
 from smtsem.core.targets import generation, target_named
 from smtsem.core.tools import TRIPLE, require_tool, run_tool
-from smtsem.listings import descriptor
+from smtsem.listings import descriptor, dumps
 from smtsem.listings.module import FILES_KEPT, Line, Module, NeedsAssembler
-from smtsem.listings.text import DUMP_RELOCATION, DUMP_SECTION, device_part, dump_span, is_zero_word
+from smtsem.listings.text import device_part
 
 _ASSEMBLER_SECONDS = 20.0
 _LARGEST_OBJECT = 64 << 20
 _PROCESSOR_FLAG = "EF_AMDGPU_MACH_AMDGCN_"
 _EXECUTABLE = 4
+_VOP3, _GFX9_VOP3P = (0b110100, 0b110101), 0b110100111
+_ENCODED = re.compile(r"; encoding: \[(.*)\]")
 _LONGEST_INSTRUCTION = 5
 _WORD = re.compile(r"0[xX][0-9a-fA-F]{1,8}|[0-9a-fA-F]{8}")
 _SOURCE_LINE = re.compile(r"; .*<stdin>:(\d+)")
@@ -33,6 +35,9 @@ _LEFT_OUT = re.compile(
 )
 _DUMP_HEADING = re.compile(r'^(?:[0-9a-fA-F]+ )?<([^"\n]+)>:', re.MULTILINE)
 _READS_A_FILE = re.compile(r"^[^;/\n]*\.(?:include|incbin)\b", re.MULTILINE | re.IGNORECASE)
+_TARGET_ID = re.compile(
+    r'\.(?:amdgcn_target|amd_amdgpu_isa)\s+"(amdgcn-\w*-\w*)-[^":]*((?::\w+[-+])*)"'
+)
 _WAVE_DIRECTIVE = re.compile(r"^[ \t]*\.amdhsa_wavefront_size32[ \t]+([01])\b", re.MULTILINE)
 
 Locate = Callable[[int, int, int], Position]
@@ -98,7 +103,18 @@ def assembled_words(source: Source, target: str, wave: int) -> list[int]:
     with _assembled(source, target, wave, NeedsAssembler("machine code", source.start)) as reader:
         text = next(each for each in reader.sections if each["Name"]["Name"] == ".text")
         data = reader.path.read_bytes()[text["Offset"] :][: text["Size"]]
+    return _words(data)
+
+
+def _words(data: bytes) -> list[int]:
     return [word for (word,) in struct.iter_unpack("<I", data)]
+
+
+def _modifier_bits(words: Sequence[int]) -> int:
+    """Of a VOP3 instruction: abs, op_sel and clamp, and in its second word omod and neg."""
+    if len(words) < 2 or words[0] >> 26 not in _VOP3 or words[0] >> 23 == _GFX9_VOP3P:
+        return 0
+    return words[0] & 0xFF00 | words[1] >> 27
 
 
 @contextmanager
@@ -116,11 +132,11 @@ def _assembled(
     source: Source, target: str, wave: int | None, why: NeedsAssembler
 ) -> Iterator["_ObjectReader"]:
     assembler = require_tool("llvm-mc", why.what, why.position)
-    features = re.search(r'\.amdgcn_target\s+"[^":]*((?::\w+[-+])*)"', source.text)
-    named = features[1].split(":")[1:] if features else []
+    stated = _TARGET_ID.search(source.text)
+    triple, named = (stated[1], stated[2].split(":")[1:]) if stated else (TRIPLE, [])
     with _scratch_file() as path:
         arguments: list[str | Path] = [
-            *(f"--triple={TRIPLE}", f"--mcpu={target}", "--filetype=obj", "-o", path),
+            *(f"--triple={triple}", f"--mcpu={target}", "--filetype=obj", "-o", path),
             *("-g", "--save-temp-labels"),
             *_wave_flags(target_named(target), wave),
             *(f"--mattr={feature[-1]}{feature[:-1]}" for feature in named),
@@ -171,7 +187,34 @@ class _ObjectReader:
             self._add_section(section, lines)
         if not code:
             self.module.close_section()
+        self._mark_hidden_modifiers()
         return self.module
+
+    def _mark_hidden_modifiers(self) -> None:
+        """The disassembler drops a modifier that it does not expect, as op_sel on v_add_f16."""
+        module = self.module
+        vector = (line for line in module.lines if line.mnemonic.startswith("v_"))
+        texts = list({line.text: None for line in vector if _modifier_bits(line.words)})
+        if not texts:
+            return
+        options = [f"--triple={TRIPLE}", f"--mcpu={module.target}", "--show-encoding"]
+        options += _wave_flags(self.target, module.wave)
+        done = run_tool(
+            require_tool("llvm-mc", self.purpose, module.start), options, "\n".join(texts)
+        )
+        refused = {int(each[1]) for each in _COMPLAINT.findall(done.stderr) if each[3] == "error"}
+        accepted = [text for number, text in enumerate(texts, 1) if number not in refused]
+        encodings = (
+            bytes(int(x, 16) for x in each.split(",")) for each in _ENCODED.findall(done.stdout)
+        )
+        shown = {
+            text: _modifier_bits(_words(data))
+            for text, data in zip(accepted, encodings, strict=True)
+        }
+        for index, line in enumerate(module.lines):
+            if (bits := _modifier_bits(line.words)) and bits != shown.get(line.text, bits):
+                message = f"this {line.mnemonic} has modifier bits that LLVM's disassembler drops"
+                module.lines[index] = line._replace(obstacle=message)
 
     def _run(self, tool: str, *options: str) -> str:
         start = self.module.start
@@ -216,19 +259,13 @@ def _sections_of(dump: str, locate: Locate) -> list[list[Line]]:
     sections: list[list[Line]] = []
     source_line = 1
     for number, row in enumerate(dump.split("\n"), 1):
-        if DUMP_SECTION.fullmatch(row):
+        if dumps.SECTION.fullmatch(row):
             sections.append([])
         elif match := _SOURCE_LINE.fullmatch(row):
             source_line = int(match[1])
-        elif match := DUMP_RELOCATION.fullmatch(row.strip()):
-            sections[-1][-1] = sections[-1][-1]._replace(relocation=match[1])
-        elif row.startswith("\t") and (span := dump_span(row)) is not None:
-            text = row.partition("//")[0].strip()
-            position = locate(number, span.start, source_line)
-            # The disassembler marks an operand that it cannot decode with a comment.
-            if text.startswith((".", "<")) or "/*" in text or is_zero_word(row):
-                words = row.partition("//")[2].split()[1:2]
-                sections[-1].append(Line("data", f".long 0x{''.join(words)}", position, span))
-            else:
-                sections[-1].append(Line("instruction", text, position, span))
+        elif match := dumps.RELOCATION.fullmatch(row.strip()):
+            sections[-1][-1] = dumps.relocated(sections[-1][-1], match[1])
+        elif row.startswith("\t") and (match := dumps.ENCODING.search(row)):
+            position = locate(number, int(match[1], 16), source_line)
+            sections[-1].append(dumps.instruction_line(row[: match.start()].strip(), position, row))
     return sections

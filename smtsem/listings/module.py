@@ -30,8 +30,9 @@ class Line(NamedTuple):
     position: Position
     span: range | None = None
     """Its addresses, if it came from a disassembler."""
-    relocation: str = ""
-    """A symbol whose address the linker has yet to put into it."""
+    words: tuple[int, ...] = ()
+    obstacle: str = ""
+    """Why the text does not say exactly what the instruction computes."""
 
     @property
     def mnemonic(self) -> str:

@@ -122,9 +122,8 @@ class Selector:
                 message = f"{line.text.split()[-1]} is no instruction of {self.module.target}"
                 raise InputError(message, line.position)
             raise NeedsAssembler("data among the instructions", line.position)
-        if line.relocation and self.exact:
-            message = f"the address of {line.relocation} is not known until the code is linked"
-            raise Unsupported(message, line.position)
+        if line.obstacle and self.exact:
+            raise Unsupported(line.obstacle, line.position)
         if RETURN.fullmatch(line.text):
             return f"s_branch {_RETURN_LABEL}"
         if target is None:

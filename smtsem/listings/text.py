@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from smtsem.core.errors import InputError, Position, Source, Unsupported
-from smtsem.listings import descriptor
+from smtsem.listings import descriptor, dumps
 from smtsem.listings.module import FILES_KEPT, SYMBOL, Line, Module, NeedsAssembler
 
 _NAME = rf'(?:{SYMBOL}|"[^"\n]*")'
@@ -25,9 +25,6 @@ _HOST_PART = re.compile(
     re.DOTALL,
 )
 
-DUMP_SECTION = re.compile(r"Disassembly of section (.*):")
-DUMP_ADDRESS = re.compile(r"//\s*([0-9A-Fa-f]{8,16}):((?: [0-9A-Fa-f]{8}\b)*)")
-DUMP_RELOCATION = re.compile(r"[0-9a-f]+:\s+R_AMDGPU_\w+\s+(\S+)")
 _DUMP_LABEL = re.compile(r"(?:[0-9a-fA-F]+ )?<(.+)>:")
 _DUMP_TITLE = re.compile(r".*:\s+file format elf64-amdgpu")
 
@@ -97,21 +94,10 @@ class _Section:
     labels: dict[str, int] = field(default_factory=dict)
 
 
-def dump_span(line: str) -> range | None:
-    """The addresses in the comment that llvm-objdump puts after an instruction."""
-    match = DUMP_ADDRESS.search(line)
-    if match is None:
-        return None
-    return range(int(match[1], 16), int(match[1], 16) + 4 * len(match[2].split()))
-
-
-def is_zero_word(line: str) -> bool:
-    """The linker pads with zeros, which llvm-objdump prints as an instruction that is not legal."""
-    return line.rstrip().endswith(": 00000000")
-
-
 def declared_target(text: str) -> str | None:
-    match = re.search(r'^[ \t]*\.amdgcn_target\s+"[^"\n]*-(gfx[\w-]+)[:+"]', text, re.M)
+    match = re.search(
+        r'^[ \t]*\.(?:amdgcn_target|amd_amdgpu_isa)\s+"[^"\n]*-(gfx[\w-]+)[:+"]', text, re.M
+    )
     return match[1] if match else None
 
 
@@ -169,29 +155,27 @@ class _Reader:
             return
         if match := _ASSIGNMENT.match(text):
             self.assigned.add(match[1] or match[2])
-        elif text == "..." or is_zero_word(whole_line):
-            self.section.lines.append(Line("data", ".long 0", position, dump_span(whole_line)))
+        elif text == "...":
+            self.section.lines.append(Line("data", ".long 0", position))
         elif text[0] == ".":
             self._directive(text, position, whole_line)
         elif text[0] == "#":
             if _PREPROCESSOR.match(text):
                 raise InputError("run the C preprocessor on this file first", position)
         else:
-            relocated = _RELOCATED.search(text) if "@" in text else None
-            if relocated:
-                text = _RELOCATED.sub("0", text)
-            symbol = relocated[1] if relocated else ""
-            line = Line("instruction", text, position, dump_span(whole_line), symbol)
+            line = dumps.instruction_line(text, position, whole_line)
+            if "@" in text and (match := _RELOCATED.search(text)):
+                line = dumps.relocated(line._replace(text=_RELOCATED.sub("0", text)), match[1])
             self.section.lines.append(line)
 
     def _dump_line(self, text: str, position: Position) -> bool:
         if match := _DUMP_LABEL.fullmatch(text):
             self._label(match[1], position)
-        elif match := DUMP_SECTION.fullmatch(text):
+        elif match := dumps.SECTION.fullmatch(text):
             self.section = self.sections[str(position)] = _Section()
-        elif match := DUMP_RELOCATION.fullmatch(text):
+        elif match := dumps.RELOCATION.fullmatch(text):
             lines = self.section.lines
-            lines[-1:] = [line._replace(relocation=match[1]) for line in lines[-1:]]
+            lines[-1:] = [dumps.relocated(line, match[1]) for line in lines[-1:]]
         else:
             return _DUMP_TITLE.fullmatch(text) is not None
         return True
@@ -210,7 +194,9 @@ class _Reader:
         elif name == ".section":
             self.section = self.sections.setdefault(first, _Section())
         elif name in _DATA or (name in _ALIGNMENTS and "," in rest):
-            self.section.lines.append(Line("data", text, position, dump_span(whole_line)))
+            self.section.lines.append(
+                dumps.instruction_line(text, position, whole_line)._replace(kind="data")
+            )
         elif name == ".type":
             if rest.endswith("function"):
                 self.module.functions.add(first)
@@ -222,7 +208,7 @@ class _Reader:
             self._block(_SKIPPED_BLOCKS[name], position)
         elif name == ".amd_kernel_code_t":
             raise Unsupported("the kernel header of code object version 2 is not read", position)
-        elif name == ".amdgcn_target" and self.module.target:
+        elif name in (".amdgcn_target", ".amd_amdgpu_isa") and self.module.target:
             pass
         elif not (name in _WITHOUT_EFFECT or name in _ALIGNMENTS or name.startswith(".cfi_")):
             raise NeedsAssembler(f"the directive {name}", position)

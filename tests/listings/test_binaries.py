@@ -77,6 +77,19 @@ def test_bad_words(text, words_of_message):
         read_listing(words(text), "gfx900")
 
 
+def test_a_rotating_swizzle_keeps_the_mask_that_llvm_does_not_print():
+    listing = read_listing(words("D8D4C25B 00000001"), "gfx1100")
+    assert instructions(listing) == ["ds_swizzle_b32 v0, v1 offset:0xc25b"]
+
+
+def test_bits_that_the_disassembler_drops_are_not_ignored():
+    negated = read_listing(words("D11F0000 20020501"), "gfx900")
+    assert instructions(negated) == ["v_add_f16_e64 v0, -v1, v2"]
+    for encoded, message in (("D11F0800 20020501", "modifier bits"), ("BE810102", "not aligned")):
+        with pytest.raises(Unsupported, match=message):
+            read_listing(words(encoded), "gfx900")
+
+
 def test_a_descriptor_is_the_same_from_text_and_from_bytes(assemble, tmp_path):
     binary = assemble(FILE, "gfx1100", "-mattr=+wavefrontsize64")
     pairs = [(side(FILE, function="scale"), replace(binary, function="scale"))]

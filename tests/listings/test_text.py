@@ -3,9 +3,10 @@ from dataclasses import replace
 
 import pytest
 
+from smtsem.claims.check import check
 from smtsem.core.errors import InputError, Position, SmtsemError, Source, Unsupported
 from smtsem.core.files import read_source
-from smtsem.core.proof import Side
+from smtsem.core.proof import Proof, Side
 from smtsem.listings import function_names, read_listing
 from smtsem.listings.includes import with_includes
 
@@ -109,6 +110,20 @@ def test_a_return_jumps_to_the_end():
     assert jump == f"s_branch {label[:-1]}"
 
 
+@pytest.mark.parametrize(
+    ("after", "verdict"),
+    [
+        ("s_nop 0\ns_setpc_b64 s[30:31]", "proved"),
+        ("s_mov_b32 s30, 0\ns_setpc_b64 s[30:31]", "refuted"),
+        ("s_setpc_b64 s[4:5]", "unsupported"),
+    ],
+)
+def test_only_a_return_to_the_same_place_replaces_a_return(after, verdict):
+    sides = side(after), side("s_setpc_b64 s[30:31]")
+    proof = Proof("", Position(""), *sides, target="gfx900", scratch=(Source("s30"),))
+    assert check(proof).verdict == verdict
+
+
 def test_a_range_has_the_descriptor_of_its_kernel():
     listing = read_listing(side(FILE, labels=("first", ".LBB0_2")))
     assert instructions(listing) == ["v_mov_b32_e32 v0, 1"]
@@ -175,6 +190,17 @@ def test_the_hosts_part_of_a_bundle_is_passed_over():
     mark = "# __CLANG_OFFLOAD_BUNDLE____{}__ host-x86_64-unknown-linux-gnu-\n".format
     bundle = FILE + mark("START") + "scale:\n\tmovq %rdi, %rax\n\t.odd\n" + mark("END")
     assert function_names(side(bundle)) == ["scale", "helper"]
+
+
+@pytest.mark.parametrize("system", ["amdpal", "mesa3d"])
+def test_a_shader_runs_off_its_end(system):
+    text = (
+        f'.section .AMDGPU.config,"",@progbits\n.long 45096\n.text\n.type ps,@function\nps:\n'
+        f"v_nop\n.Lend:\n.size ps, .Lend-ps\n.fill 48, 4, 0\n"
+        f'.amd_amdgpu_isa "amdgcn-amd-{system}--gfx1030"\n'
+    )
+    listing = read_listing(side(text))
+    assert (instructions(listing), listing.target) == (["v_nop"], "gfx1030")
 
 
 def test_included_lines_keep_their_own_places(tmp_path):
