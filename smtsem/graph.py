@@ -100,6 +100,9 @@ class Graph:
             self._results[op, args] = node
         return node
 
+    def was_asked_for(self, op: Op, args: tuple[Node, ...]) -> bool:
+        return (op, args) in self._results
+
     def add_node(self, op: Op, args: tuple[Node, ...]) -> Node:
         self.size += 1
         return Node(op, args, self.size)

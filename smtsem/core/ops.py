@@ -74,6 +74,7 @@ def index_width(wave: int) -> int:
 def identity(name: str, width: int) -> int:
     """The value that leaves the other operand of an associative operation as it is."""
     return {
+        "mul": 1,
         "and": ones(width),
         "umin": ones(width),
         "smin": ones(width - 1),

@@ -23,9 +23,15 @@ def conjuncts(terms: Terms, conditions: Iterable[Node]) -> list[Node]:
             pending += map(terms.not_, condition.args[0].args)
         elif _compares_masks(condition):
             pending.append(terms.eq(*map(terms.lanebit, condition.args)))
+        elif condition.name == "eq" and _have_like_parts(*condition.args):
+            pending += map(terms.eq, condition.args[0].args, condition.args[1].args)
         else:
             found[condition] = None
     return list(found)
+
+
+def _have_like_parts(a: Node, b: Node) -> bool:
+    return a.name == "concat" and a.op == b.op
 
 
 def _compares_masks(condition: Node) -> bool:

@@ -13,22 +13,24 @@ from smtsem.core.ops import Op, identity, ones
 from smtsem.emulator.arrays import Array, convert, row
 from smtsem.emulator.kernels import kernel
 from smtsem.graph import Node
+from smtsem.prover.bit_counts import as_lane_sum
 from smtsem.terms import Terms
+from smtsem.terms.moves import MOVES_BITS, lanes_read, ungathered
 
 IDEMPOTENT = ("and", "or", "umin", "umax", "smin", "smax")
-_OPERATIONS = ("add", "xor", *IDEMPOTENT)
+_OPERATIONS = ("add", "xor", "mul", *IDEMPOTENT)
 _MOST_NODES = 2000
 _EXACT_COUNTS = 2.0**45
 
 
-def _routes(node: Node) -> bool:
+def routes(node: Node) -> bool:
     """Whether the node only moves values between lanes, in a fixed pattern."""
     return node.name in ("gather", "select") and node.args[node.name == "gather"].fixed
 
 
 def _is_counted_once(leaf: Node) -> bool:
-    """Constant and uniform leaves are summed at the end, and a select may be made again."""
-    return leaf.varying and not leaf.fixed and leaf.name != "select"
+    """Constant and uniform leaves are summed at the end, and others may be made again."""
+    return leaf.varying and not leaf.fixed and leaf.name not in ("select", *MOVES_BITS)
 
 
 def _sent_back(matrix: Array, index: Node) -> Array:
@@ -49,7 +51,7 @@ def _operations(a: Node, b: Node) -> list[str]:
         node = pending.pop()
         if node not in seen:
             seen.add(node)
-            if _routes(node) or node.name == "select":
+            if routes(node) or node.name == "select":
                 pending += node.args[:1] if node.name == "gather" else node.args[1:]
             elif node.name in (*_OPERATIONS, "sub"):
                 found["add" if node.name == "sub" else node.name] = None
@@ -58,7 +60,7 @@ def _operations(a: Node, b: Node) -> list[str]:
 
 def _float_order(node: Node) -> Op | None:
     """The one-to-one map that makes a float maximum or minimum an integer one."""
-    while _routes(node):
+    while routes(node):
         node = node.args[node.name == "select"]
     return node.op if node.name == "forder" and node.args[0].name in IDEMPOTENT else None
 
@@ -114,7 +116,7 @@ class _Counts:
             heapq.heappush(self._heap, (-node.index, node))
 
     def _reduced(self, matrix: Array) -> Array:
-        if self.name == "add":
+        if self.name in ("add", "mul"):
             return matrix
         return matrix % 2 if self.name == "xor" else np.minimum(matrix, 1)
 
@@ -126,12 +128,15 @@ class _Counts:
         if node.name == self.name or (node.name, self.name) == ("sub", "add"):
             self._count(node.args[0], matrix)
             self._count(node.args[1], -matrix if node.name == "sub" else matrix)
-        elif node.name == "gather" and _routes(node):
-            self._count(node.args[0], _sent_back(matrix, node.args[1]))
-        elif _routes(node):
+        elif node.name == "select" and routes(node):
             chosen = node.args[0].array.T
             self._count(node.args[1], matrix * chosen)
             self._count(node.args[2], matrix * ~chosen)
+        elif (index := lanes_read(node)) and index.fixed:
+            self._count(ungathered(self.terms, node), _sent_back(matrix, index))
+        elif self.name == "add" and (addends := as_lane_sum(self.terms, node, matrix)):
+            for addend, counts in addends:
+                self._count(addend, counts)
         elif parts := self._conditional(node):
             for part in parts:
                 self._count(part, matrix)
@@ -169,5 +174,7 @@ class _Counts:
         if self.name == "add":
             totals = times.astype(np.int64).astype(object) * value & ones(self.width)
             return convert(totals[None], self.width)
+        if self.name == "mul":
+            return row([pow(value, int(n), 1 << self.width) for n in times], self.width)
         neutral = identity(self.name, self.width)
         return np.where(times > 0, row([value], self.width), row([neutral], self.width))

@@ -1,15 +1,15 @@
-"""The order of attack: simulate, count, sweep, one generic lane, exact."""
+"""The order of attack: simulate, algebra, sweep, one generic lane, exact."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from smtsem.core.errors import InternalError, Undecided
 from smtsem.graph import Node, cone
+from smtsem.prover.algebra import holds_by_algebra
 from smtsem.prover.cuts import CutTester
 from smtsem.prover.opaque import APPROXIMATE
 from smtsem.prover.premises import conjuncts
 from smtsem.prover.queries import Question, Reply, ask
-from smtsem.prover.reductions import same_reduction
 from smtsem.prover.simulation import Inputs
 from smtsem.prover.solver import Status
 from smtsem.prover.sweep import ACROSS, QUICK, THOROUGH, Sweeper
@@ -37,7 +37,9 @@ class Search:
         trials = self.trials
         yield trials.at_random()
         yield trials.provoke(self.goals, NEAR_INPUTS, 0.01)
-        self.goals = [goal for goal in self.goals if not self._is_reduction(goal)]
+        self.goals = [
+            g for g in self.goals if not holds_by_algebra(self.terms, g, self.solver, 0.05)
+        ]
         yield trials.spotlight(self.goals)
         sweeper = Sweeper(
             self.terms, self.premises, self.solver, CutTester(trials.sampler, trials.batch)
@@ -73,22 +75,12 @@ class Search:
         return None
 
     def _attempt(self, goal: Node, effort: float) -> Inputs | None:
-        if self._is_reduction(goal):
+        if holds_by_algebra(self.terms, goal, self.solver, effort):
             return None
         nodes = cone([goal])
         if len(nodes) > _NODES_PER_SECOND * effort:
             raise Undecided("too large to try yet")
         return self.solve(goal, self.premises.about(nodes), effort)
-
-    def _is_reduction(self, goal: Node) -> bool:
-        """Whether the goal is an equality, perhaps in fixed lanes only, that counting proves."""
-        terms, exempt = self.terms, self.terms.false
-        if goal.name == "or" and goal.args[1].fixed:
-            goal, exempt = goal.args
-        if goal.name != "eq":
-            return False
-        zero = terms.const(0, goal.args[0].width)
-        return same_reduction(terms, *[terms.select(exempt, zero, side) for side in goal.args])
 
     def solve(
         self, goal: Node, premises: Sequence[Node], effort: float = float("inf")

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from smtsem.emulator.arrays import Array
 from smtsem.graph import Node, cone
+from smtsem.prover.algebra import equal_by_algebra
 from smtsem.prover.cuts import Cut, CutTester, growing_cuts, shape, shared_cut
 from smtsem.prover.premises import Premises
 from smtsem.prover.queries import Question, ask
-from smtsem.prover.reductions import same_reduction
 from smtsem.prover.solver import Solver, Status
 from smtsem.terms import Terms
 
@@ -33,7 +33,6 @@ QUICK = Thoroughness(effort=0.25, most_nodes=160, most_blind=20, most_failures=2
 THOROUGH = Thoroughness(
     effort=3.0, most_nodes=1500, most_blind=1500, most_failures=60, constants=True
 )
-_COUNTING_HELPS = ("gather", "umin", "umax", "smin", "smax")
 _CANDIDATES = 3
 _QUERIES_FOR_A_PAIR = 3
 
@@ -132,7 +131,8 @@ class Sweeper:
         if shared is not None and self._shapes.get(shape(a, b, shared, named)):
             self._failures = 0
             return True
-        if _worth_counting(a, b, shared) and same_reduction(self.terms, a, b):
+        if equal_by_algebra(self.terms, a, b, shared):
+            self._failures = 0
             return True
         queries, self._too_hard = 0, False
         for cut in self._cuts(a, b, shared):
@@ -175,9 +175,3 @@ class Sweeper:
 
 def _is_flag(node: Node) -> bool:
     return node.width == 1 or (node.name == "sext" and node.args[0].width == 1)
-
-
-def _worth_counting(a: Node, b: Node, shared: Cut | None) -> bool:
-    if shared is None:
-        return True
-    return any(node.name in _COUNTING_HELPS for node in cone([a, b], shared) if node not in shared)

@@ -6,9 +6,8 @@ from smtsem.core.ops import Op, ones
 from smtsem.graph import Node
 from smtsem.terms.base import Rewriter, Rule
 from smtsem.terms.bitwise import BITWISE
+from smtsem.terms.moves import MOVES_BITS
 from smtsem.terms.slices import placed_parts
-
-_MOVES_BITS = ("concat", "extract", "sext")
 
 
 def _gather(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
@@ -19,7 +18,7 @@ def _gather(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
         return terms.resize(index, 32)
     if source.name == "gather":
         return terms.gather(source.args[0], terms.gather(source.args[1], index))
-    if source.name in _MOVES_BITS:
+    if source.name in MOVES_BITS:
         return terms.apply(source.op, tuple([terms.gather(part, index) for part in source.args]))
     if source.name == "select" and index.name == "extract" and index.args[0].name == "ctz":
         return _from_first_lane(terms, source, index)

@@ -3,6 +3,7 @@
 from smtsem.core.ops import Op
 from smtsem.graph import Node
 from smtsem.terms.base import Rewriter, Rule, Sum
+from smtsem.terms.moves import lanes_read
 from smtsem.terms.segments import side_by_side
 
 _MOST_ATOMS = 16
@@ -118,10 +119,15 @@ def _flag(node: Node) -> Node | None:
 def _high_word(terms: Rewriter, name: str, rest: Node, flag: Node) -> Node | None:
     """`rest` plus a carry, or minus a borrow, as the upper half of one 64-bit operation."""
     a, b = flag.args
-    if name == "sub":
+    if name == "sub" and terms.was_asked_for(Op("sub", 32), (a, b)):
         wide = terms.make("sub", terms.concat(rest, a), terms.resize(b, 64))
-    elif a.name in ("add", "sub"):
-        wide = terms.make("add", terms.concat(rest, b), terms.resize(terms.make("sub", a, b), 64))
+    elif name == "add" and a.name in ("add", "sub"):
+        lows = [b, terms.make("sub", a, b)]
+        highs = list(rest.args) if rest.name == "add" else [rest, terms.const(0, 32)]
+        # Any pairing gives this sum, but a value fetched from other lanes should stay whole.
+        if lanes_read(highs[0]) is not lanes_read(lows[0]):
+            highs.reverse()
+        wide = terms.make("add", *map(terms.concat, highs, lows))
     else:
         return None
     return terms.extract(wide, 32, 32)

@@ -1,0 +1,145 @@
+"""Each law proves claims that SAT cannot, and never one that the emulator contradicts."""
+
+from random import Random
+
+import pytest
+
+import smtsem.claims.check
+from benchmarks.workloads.pairs import pair, proof_file
+from smtsem.core.errors import Source
+from smtsem.core.locations import Location
+from smtsem.core.settings import Settings
+from smtsem.proof_files.reader import proofs_in_toml
+from smtsem.prover.networks import same_network
+from smtsem.prover.polynomials import same_polynomial
+from smtsem.prover.reductions import same_reduction
+from smtsem.prover.samples import Sampler
+from smtsem.prover.simulation import Simulation
+from smtsem.prover.solver import Solver
+from smtsem.terms import Terms
+
+SCAN = "; ".join(
+    f"v_add_u32_dpp v20, v20, v20 {control}"
+    for control in [f"row_shr:{n}" for n in (1, 2, 4, 8)]
+    + ["row_bcast:15 row_mask:0xa", "row_bcast:31 row_mask:0xc"]
+)
+FLAGS = "v_cmp_lt_u32 vcc, v0, v1; v_cndmask_b32_e64 v21, 0, 1, vcc; v_mov_b32 v20, v21"
+FETCH = "ds_swizzle_b32 v20, v0 offset:swizzle(SWAP,{0}); ds_swizzle_b32 v21, v1 offset:swizzle(SWAP,{0})"
+ADD_64 = "v_add_co_u32 v0, vcc, v0, v20; v_addc_co_u32 v1, vcc, v1, v21, vcc"
+
+
+def butterfly(step, spans):
+    return "; ".join(f"{FETCH.format(span)}; {step}" for span in spans)
+
+
+def sort(pairs):
+    step = "v_min_u32 v20, v{0}, v{1}; v_max_u32 v{1}, v{0}, v{1}; v_mov_b32 v{0}, v20"
+    return "; ".join(step.format(*each) for each in pairs)
+
+
+def butterflies(step):
+    return (
+        butterfly(step, (1, 2, 4, 8, 16)),
+        butterfly(step, (16, 4, 8, 2, 1)),
+        ("SWAP,8", "SWAP,4"),
+    )
+
+
+# Before, after, and an edit that makes `after` wrong.
+CLAIMS = {
+    "sum-64": butterflies(ADD_64),
+    "max-16": butterflies("v_pk_max_i16 v0, v0, v20"),
+    "product": butterflies("v_mul_lo_u32 v0, v0, v20"),
+    "ballot-count": (
+        f"{FLAGS}; s_bcnt1_i32_b64 s0, vcc",
+        f"{FLAGS}; {SCAN}; v_readlane_b32 s0, v20, 63",
+        ("v20, 63", "v20, 62"),
+    ),
+    "ballot-prefix": (
+        f"{FLAGS}; v_mbcnt_lo_u32_b32 v2, vcc_lo, 0; v_mbcnt_hi_u32_b32 v2, vcc_hi, v2",
+        f"{FLAGS}; {SCAN}; v_sub_u32 v2, v20, v21",
+        ("0xc", "0x4"),
+    ),
+    "product-by-halves": (
+        "v_mul_lo_u32 v2, v0, v1",
+        "v_and_b32 v20, 0xffff, v0; v_and_b32 v21, 0xffff, v1; v_lshrrev_b32 v22, 16, v0;"
+        "v_lshrrev_b32 v23, 16, v1; v_mul_u32_u24 v22, v22, v21; v_mad_u32_u24 v22, v23, v20, v22;"
+        "v_mul_u32_u24 v20, v20, v21; v_lshl_add_u32 v2, v22, 16, v20",
+        ("0xffff, v1", "0x7fff, v1"),
+    ),
+    "sort": (
+        sort((i, i + 1) for last in range(7, 0, -1) for i in range(last)),
+        sort((i, i + 1) for turn in range(8) for i in range(turn % 2, 7, 2)) + "; s_nop 0",
+        ("v_max_u32 v6, v5, v6; v_mov_b32 v5, v20; s_nop", "s_nop"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CLAIMS)
+@pytest.mark.parametrize("wrong", [False, True])
+def test_a_claim_and_its_wrong_twin(name, wrong):
+    before, after, edit = CLAIMS[name]
+    keys = {"scratch": ["v[20:23]", "vcc", "scc"], "assume": ["exec == -1"], "waits": False}
+    workload = pair([before], [after.replace(*edit) if wrong else after], wrong, **keys)
+    (proof,) = proofs_in_toml(Source(proof_file({name: workload})), None)
+    assert smtsem.claims.check.check(proof).ok
+
+
+def polynomial(terms, random, leaves):
+    def field():
+        low = random.choice([0, 0, 4])
+        part = terms.extract(random.choice(leaves), low, random.choice([4, 8 - low]))
+        return terms.make("shl", terms.resize(part, 8), terms.const(random.choice([0, low]), 8))
+
+    def grown(depth):
+        if not depth:
+            return field()
+        node = terms.make(random.choice(["add", "sub", "mul", "mul"]), grown(depth - 1), field())
+        return terms.resize(terms.extract(node, 0, random.choice([8, 8, 4])), 8)
+
+    return grown(2)
+
+
+def network(terms, random, leaves):
+    nodes = list(leaves)
+    for _ in range(6):
+        a, b = random.sample(nodes[-4:], 2)
+        nodes.append(terms.make(random.choice(["umin", "umax"] * 4 + ["smax"]), a, b))
+    return nodes[-1]
+
+
+def bit_count(terms, random, _leaves):
+    words = [terms.input(Location(name)) for name in ("s0", "s1")]
+    mask, low = terms.concat(*words), random.choice([0, 31, 32, 33])
+    bits = terms.resize(terms.lanebit(random.choice([mask, mask, words[1]])), 32)
+    below = terms.table([(1 << lane) - 1 & 0xFFFFFFFF for lane in range(64)], 32)
+    return random.choice(
+        [
+            terms.across_lanes("add", bits),
+            terms.gather(bits, terms.const(low, 32)),
+            terms.resize(terms.extract(mask, low, 1), 32),
+            terms.resize(terms.make("popcount", mask), 32),
+            terms.make("add", *[terms.make("popcount", random.choice(words)) for _ in "ab"]),
+            terms.gather(terms.make("popcount", terms.and_(words[1], below)), terms.const(low, 32)),
+            terms.make("popcount", words[1]),
+        ]
+    )
+
+
+LAWS = {
+    polynomial: lambda terms, a, b: same_polynomial(a, b),
+    network: lambda terms, a, b: same_network(64, a, b, Solver(Settings()), 1),
+    bit_count: same_reduction,
+}
+
+
+@pytest.mark.parametrize("generate", LAWS)
+def test_a_law_proves_only_what_is_equal(generate):
+    terms, random = Terms(64), Random(0)
+    leaves = [terms.input(Location(name, 8, True)) for name in "xyz"[: 2 + (generate is network)]]
+    nodes = list(dict.fromkeys(generate(terms, random, leaves) for _ in range(120)))[:60]
+    simulation = Simulation(nodes)
+    values = dict(zip(nodes, simulation.run(Sampler(64).inputs(simulation.locations)), strict=True))
+    proved = [(a, b) for k, a in enumerate(nodes) for b in nodes[:k] if LAWS[generate](terms, a, b)]
+    assert proved
+    assert all((values[a] == values[b]).all() for a, b in proved)
