@@ -44,7 +44,7 @@ class RandomTerms:
     def grow(self):
         graph, random, width = self.graph, self.random, self.random.choice(WIDTHS)
         a, b, flag = self.operand(width), self.operand(width), self.operand(1)
-        other = self.operand(random.choice(WIDTHS))
+        other, word = self.operand(random.choice(WIDTHS)), self.operand(32)
         low, mask_width = random.randrange(width), random.choice([32, graph.wave])
         makers = [
             *[lambda: graph.make(random.choice(BINARY), a, b)] * 8,
@@ -71,6 +71,7 @@ class RandomTerms:
             lambda: graph.make(random.choice(BINARY), *[self.operand(width, True) for _ in "ab"]),
             lambda: graph.gather(graph.lane, self.operand(32)),
             lambda: graph.eq(*[graph.make("add", a, self.constant(width)) for _ in "ab"]),
+            lambda: graph.concat(graph.make("ashr", word, graph.const(31, 32)), word),
             self.with_carry,
             self.skipped_write,
         ]
@@ -80,10 +81,13 @@ class RandomTerms:
 
     def skipped_write(self):
         """A masked write that is jumped over when the mask is empty, and a read under that mask."""
-        graph, old, new = self.graph, self.operand(32), self.operand(32)
+        graph, width = self.graph, self.random.choice([1, 32])
+        old, new = self.operand(width), self.operand(width)
         halves = [self.operand(32, uniform=True) for _ in range(graph.wave // 32)]
         mask = graph.concat(*halves)
         on, empty = graph.lanebit(mask), graph.is_zero(mask)
+        if width == 1 and self.random.random() < 0.5:
+            return graph.select(empty, graph.ballot(old), graph.ballot(graph.or_(old, on)))
         joined = graph.select(empty, self.random.choice([old, new]), graph.select(on, new, old))
         return graph.select(on, graph.make("when", on, joined), joined)
 

@@ -16,9 +16,9 @@ from smtsem.emulator.arrays import integers
 from smtsem.emulator.domain import Emulator
 from smtsem.graph import Node, cone
 from smtsem.memory import LANE_ORDER
+from smtsem.prover.bindings import bind_inputs
 from smtsem.prover.opaque import APPROXIMATE
 from smtsem.prover.oracle import Oracle
-from smtsem.prover.premises import bind_inputs
 from smtsem.prover.prover import Prover
 from smtsem.prover.regrouping import RULE as REGROUPING
 from smtsem.prover.regrouping import regrouped

@@ -64,24 +64,3 @@ class Premises:
             chosen |= more
             reached.update(*(self._nodes_of[premise] for premise in more))
         return [premise for premise in self.all if premise in chosen]
-
-
-def bind_inputs(terms: Terms, conditions: Sequence[Node]) -> bool:
-    """Have later reads of the entry state give the bits that the conditions fix; True if any."""
-    count = 0
-    for condition in conjuncts(terms, conditions):
-        subject, value = condition, terms.true
-        if condition.name == "not":
-            subject, value = condition.args[0], terms.false
-        elif condition.name == "eq" and condition.args[1].fixed:
-            subject, value = condition.args
-        whole, low = subject, 0
-        if subject.name == "extract":
-            whole, low = subject.args[0], subject.op.params[0]
-        if whole.name == "input" and (whole.varying or not value.varying):
-            bound = terms.input(whole.location)
-            # A second, different value for the same bits must stay visible as a contradiction.
-            if terms.extract(bound, low, subject.width) is subject:
-                terms.bindings[whole.location] = terms.insert(bound, low, value)
-                count += 1
-    return count > 0

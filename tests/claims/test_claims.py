@@ -34,6 +34,7 @@ def verdict(before, after, **keys):
         ("v_mov_b32 v1, v0", "v_mov_b32 v2, v0\nv_mov_b32 v1, v2", {"outputs": ["v1"]}),
         ("s_mov_b32 vcc_lo, 0", "s_mov_b64 vcc, 0", {"scratch": ["vcc_hi"]}),
         ("v_mov_b32 v1, v0", "v_and_b32 v1, 15, v0", {"assume": ["v0 < 16"]}),
+        ("v_mov_b32 v1, v0", "v_and_b32 v1, 31, v0", {"assume": ["v0 <= 16"]}),
         ("v_mov_b32 v1, v0", "v_mov_b32 v1, v2", {"assume": ["v0 == v3", "v3 == v2"]}),
         ("v_mov_b32 v1, v0", "v_mbcnt_lo_u32_b32 v1, -1, 0", {"assume": ["v0 == min(lane, 32)"]}),
         (
@@ -58,6 +59,12 @@ def test_assumptions_that_cannot_hold_are_an_error(assume):
     result = result_of("v_mov_b32 v1, v0", "v_mov_b32 v1, v0", assume=assume)
     assert (result.verdict, result.position.file) == ("error", "p.toml")
     assert "cannot hold" in result.reason
+
+
+@pytest.mark.parametrize("limit", ["v0 <= 16", "v0 < 17", "16 >= v0", "v0 == v2 + 1 && v2 < 16"])
+def test_an_assumption_allows_its_last_value(limit):
+    result = result_of("v_mov_b32 v1, v0", "v_and_b32 v1, 15, v0", assume=[limit])
+    assert "0x10" in result.counterexample.entry["v0"]
 
 
 def test_outputs_that_nothing_writes_are_an_error():

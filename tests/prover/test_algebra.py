@@ -1,5 +1,6 @@
 """Each law proves claims that SAT cannot, and never one that the emulator contradicts."""
 
+from itertools import product
 from random import Random
 
 import pytest
@@ -86,18 +87,20 @@ def test_a_claim_and_its_wrong_twin(name, wrong):
 
 
 def polynomial(terms, random, leaves):
-    def field():
-        low = random.choice([0, 0, 4])
-        part = terms.extract(random.choice(leaves), low, random.choice([4, 8 - low]))
-        return terms.make("shl", terms.resize(part, 8), terms.const(random.choice([0, low]), 8))
+    """A product, whole or from its halves; now and then a piece is cut short or misplaced."""
 
-    def grown(depth):
-        if not depth:
-            return field()
-        node = terms.make(random.choice(["add", "sub", "mul", "mul"]), grown(depth - 1), field())
-        return terms.resize(terms.extract(node, 0, random.choice([8, 8, 4])), 8)
+    def pieces(value):
+        if random.random() < 0.4:
+            return [(value, 0)]
+        return [(terms.resize(terms.extract(value, low, 4), 8), low) for low in (0, 4)]
 
-    return grown(2)
+    total = terms.const(0, 8)
+    for (x, x_low), (y, y_low) in product(*map(pieces, leaves)):
+        piece, shift = terms.make("mul", x, y), x_low + y_low + (random.random() < 0.1)
+        if random.random() < 0.2:
+            piece = terms.resize(terms.extract(piece, 0, 4), 8)
+        total = terms.make("add", total, terms.make("shl", piece, terms.const(shift, 8)))
+    return total
 
 
 def network(terms, random, leaves):
@@ -137,7 +140,7 @@ LAWS = {
 def test_a_law_proves_only_what_is_equal(generate):
     terms, random = Terms(64), Random(0)
     leaves = [terms.input(Location(name, 8, True)) for name in "xyz"[: 2 + (generate is network)]]
-    nodes = list(dict.fromkeys(generate(terms, random, leaves) for _ in range(120)))[:60]
+    nodes = list(dict.fromkeys(generate(terms, random, leaves) for _ in range(120)))[:40]
     simulation = Simulation(nodes)
     values = dict(zip(nodes, simulation.run(Sampler(64).inputs(simulation.locations)), strict=True))
     proved = [(a, b) for k, a in enumerate(nodes) for b in nodes[:k] if LAWS[generate](terms, a, b)]

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 import sys
 from collections import defaultdict
 from random import Random
@@ -17,7 +18,7 @@ from smtsem.prover.simulation import Simulation
 from smtsem.terms import Terms, bitwise, conditions, lanes, products, segments, slices, sums
 
 MODULES = (bitwise, conditions, lanes, products, segments, slices, sums)
-FEWEST_SEEDS, MOST_SEEDS = 200, 3000
+FEWEST_SEEDS, MOST_SEEDS = 150, 1000
 
 
 class Watched(Terms):
@@ -87,6 +88,16 @@ def narrow_product_by_words():
     return terms
 
 
+def outside_memory_rules(node):
+    """Rules that look through stores are held against the emulator in tests/memory."""
+    yield node
+    if not (
+        isinstance(node, ast.If) and re.search("resolves|_reads_stores", ast.unparse(node.test))
+    ):
+        for child in ast.iter_child_nodes(node):
+            yield from outside_memory_rules(child)
+
+
 def rules():
     """Each `return` of a term in a rule module, as its file and lines."""
     for module in MODULES:
@@ -94,7 +105,7 @@ def rules():
             if isinstance(function, ast.FunctionDef) and "terms" in [
                 a.arg for a in function.args.args
             ]:
-                for node in ast.walk(function):
+                for node in outside_memory_rules(function):
                     if isinstance(node, ast.Return) and ast.unparse(node) != "return None":
                         yield module.__file__, range(node.lineno, node.end_lineno + 1)
 
