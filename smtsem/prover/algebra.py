@@ -38,6 +38,9 @@ def _equalities(terms: Terms, goal: Node) -> Iterator[tuple[Node, Node]]:
     exempt = terms.false
     if goal.name == "or" and goal.args[1].fixed:
         goal, exempt = goal.args
+    elif goal.name == "or":  # as where only active lanes count
+        for option in goal.args:
+            yield from _equalities(terms, option) if option.name != "or" else ()
     sides = []
     if goal.name == "eq":
         sides = [goal.args]

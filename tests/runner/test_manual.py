@@ -1,10 +1,11 @@
-"""Runs the examples in the pages on proof files, commands, the API and CI."""
+"""Runs the examples in the README and the pages on proof files, commands, the API and CI."""
 
 import doctest
 import re
 import shlex
 from pathlib import Path
 
+import pytest
 from runner.samples import proof, write
 
 from smtsem.cli import COMMANDS
@@ -35,9 +36,10 @@ def test_every_key_suffix_and_command_is_described():
         assert f"`{command}`" in page("commands.md")
 
 
-def test_the_console_sessions(cli, tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["commands.md", "../README.md"])
+def test_the_console_sessions(cli, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
-    for step in "".join(blocks("commands.md", "console")).split("$ ")[1:]:
+    for step in "".join(blocks(name, "console")).split("$ ")[1:]:
         line, _, shown = step.partition("\n")
         program, *arguments = shlex.split(line)
         if program == "cat":
