@@ -25,7 +25,7 @@ SCAN = "; ".join(
     + ["row_bcast:15 row_mask:0xa", "row_bcast:31 row_mask:0xc"]
 )
 FLAGS = "v_cmp_lt_u32 vcc, v0, v1; v_cndmask_b32_e64 v21, 0, 1, vcc; v_mov_b32 v20, v21"
-FETCH = "ds_swizzle_b32 v20, v0 offset:swizzle(SWAP,{0}); ds_swizzle_b32 v21, v1 offset:swizzle(SWAP,{0})"
+FETCH = "; ".join(f"ds_swizzle_b32 v2{n}, v{n} offset:swizzle(SWAP,{{0}})" for n in (0, 1))
 ADD_64 = "v_add_co_u32 v0, vcc, v0, v20; v_addc_co_u32 v1, vcc, v1, v21, vcc"
 
 
