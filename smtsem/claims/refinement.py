@@ -186,6 +186,8 @@ class Refinement:
     def _require(self, finished: Node, attempt: _Attempt) -> None:
         if self.prover.falsify([finished]) is not None:
             loop = self.after.executor.cut_loop or attempt.run.executor.cut_loop
+            if loop is None:  # only PTX gives up without a loop
+                raise Undecided("threads on different paths may meet at .sync instructions")
             raise Undecided(
                 f"this loop may run more than {self.runs.unroll} times; raise unroll", loop
             )
