@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from smtsem.core.errors import InputError, Position
+from smtsem.core.errors import InputError, Position, suggestion
 from smtsem.core.locations import (
     SCC,
     SPACES,
     Location,
     display_order,
+    find_registers,
     locations_named,
     mask_halves,
 )
@@ -40,9 +41,14 @@ def registers_from_json(
 ) -> Iterator[tuple[Location, list[int | None]]]:
     """Each register with one value for all lanes, or one for each. None is a value not given."""
     named = {location.name: (location,) for location in others}
+    named |= {name[1:]: parts for name, parts in named.items() if name[0] == "%"}
     for name, value in _items(json, position):
         if name.strip().lower() in (*SPACES, "mode"):
             continue
+        if name not in named and not find_registers(name.strip().lower(), wave):
+            own = [each for each in named if each[0] == "%" or "." in each]
+            if hint := suggestion(name, own):
+                raise InputError(f"this code has nothing named {name!r}{hint}", position)
         parts = named.get(name) or locations_named(name, wave, position)
         width = sum(part.width for part in parts)
         if isinstance(value, list):
