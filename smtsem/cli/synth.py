@@ -14,6 +14,7 @@ from smtsem.proof_files.sides import side_from_file
 from smtsem.synth import patterns, report
 from smtsem.synth.code import Costs
 from smtsem.synth.functions import synthesize_function
+from smtsem.synth.moves import Style
 from smtsem.synth.shuffles import synthesize_shuffle
 from smtsem.synth.synthesis import LONGEST, Outcome, Request
 
@@ -32,6 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     goal.add_argument("--before", type=Path, metavar="FILE", help="code with one 32-bit result")
     options.add_machine_arguments(parser, required=True)
     parser.add_argument("--in-place", action="store_true", help="shuffle v0 itself, not into v1")
+    parser.add_argument(
+        "--partial-exec", action="store_true", help="a shuffle may need only its sources active"
+    )
     parser.add_argument("--function", help="which function of FILE")
     parser.add_argument("--output", help="the result to keep (default: the last one written)")
     parser.add_argument("--assume", action="append", default=[], help="true of the inputs")
@@ -81,12 +85,13 @@ def _synthesize(args: argparse.Namespace, request: Request) -> Outcome:
         raise InputError("give one of --lanes, --bytes, --bits, --ptx and --before")
     goal, machine = goals[0], request.machine
     source = Source(str(getattr(args, goal)), Position(f"<{goal}>"))
+    style = Style(args.in_place, args.partial_exec)
     if goal in ("pattern", "lanes"):
         if args.assume or args.bind or args.output or args.function:
             raise InputError("a lane pattern takes no --assume, --bind, --output or --function")
-        return synthesize_shuffle(patterns.lane_pattern(source, machine), request, args.in_place)
-    if args.in_place:
-        raise InputError("--in-place is for a lane pattern")
+        return synthesize_shuffle(patterns.lane_pattern(source, machine), request, style)
+    if any(style):
+        raise InputError("--in-place and --partial-exec are for a lane pattern")
     if goal == "bytes":
         before = patterns.bytes_side(source, machine.wave)
     elif goal == "bits":

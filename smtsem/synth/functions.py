@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count, islice
 
 from smtsem.claims.obligations import obligation_for
@@ -14,7 +15,7 @@ from smtsem.executor import DEFAULT_UNROLL, Executor
 from smtsem.graph import Node, cone
 from smtsem.prover.solver import Solver
 from smtsem.ptx.reader import read_ptx
-from smtsem.synth.operations import BITWISE, operations_on, sketch_operations
+from smtsem.synth.operations import BITWISE, COMMON, Operation, operations_on, sketch_operations
 from smtsem.synth.search import Search, Sketch, terms_with_all_lanes_on
 from smtsem.synth.synthesis import (
     ALL_LANES,
@@ -59,12 +60,12 @@ def synthesize_function(
     available = operations_on(machine, BITWISE)
     taken = {result, *inputs}
 
-    def sketcher(sketch: Sketch, length: int) -> Node:
+    def sketcher(operations: list[Operation], sketch: Sketch, length: int) -> Node:
         spare = (each for n in count() if (each := register("v", n)) not in taken)
         destinations = [*islice(spare, length - 1), result]
         state = runs.entry.copy()
         state.write(
-            result, sketch_operations(sketch, available, request.costs, inputs, destinations)
+            result, sketch_operations(sketch, operations, request.costs, inputs, destinations)
         )
         checks = runs.checks(expected, Run(Executor(runs.entry), state))
         return terms.and_(*[each.holds for each in checks])
@@ -74,7 +75,12 @@ def synthesize_function(
 
     outcome = Outcome([operation.mnemonic for operation in available])
     outcome.operands = {**claim.bind, "result": result.name}
-    improve(outcome, request, search, range(1, request.length + 1), sketcher, prove)
+    among_common = partial(sketcher, operations_on(machine, COMMON))
+    for length in range(1, request.length + 1):
+        only = range(length, length + 1)
+        if length > 2:
+            improve(outcome, request, search, only, among_common, prove, scouting=True)
+        improve(outcome, request, search, only, partial(sketcher, available), prove)
     return outcome
 
 
@@ -83,6 +89,8 @@ def _binding(before: Side, request: Request, output: str | None) -> dict[str, st
     code = read_ptx(before, request.machine)
     if code.kind != "fragment":
         return {}
+    if any(each.width > 32 for each in (*code.parameters, *code.results)):
+        raise Unsupported("synthesis on values of more than 32 bits", code.position)
     by_location = {each.elements[0]: each.name for each in code.results}
     written = [
         by_location[w] for step in code.program.steps for w in step.writes if w in by_location

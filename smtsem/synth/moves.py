@@ -48,6 +48,13 @@ _SPELLINGS: tuple[tuple[str, ...], ...] = (
 _MOVED, _KEPT, _WIDTH = 0x80, 0x40, 8
 
 
+class Style(NamedTuple):
+    in_place: bool = False
+    """The result replaces v0."""
+    partial_exec: bool = False
+    """No value may pass through a third lane, which might be inactive."""
+
+
 class Move(NamedTuple):
     template: str
     program: Program
@@ -65,6 +72,10 @@ class Move(NamedTuple):
         if instruction_of(self.program.steps[0]).extension:
             return self.template.split()[3].partition(":[")[0].partition(":<")[0]
         return "+".join(line.split()[0] for line in self.template.splitlines())
+
+    @property
+    def writes_inactive_lanes(self) -> bool:
+        return "ignores_exec" in instruction_of(self.program.steps[-1]).definition.traits
 
     @property
     def takes_words(self) -> bool:
@@ -95,7 +106,7 @@ def _move(template: str, machine: Machine, costs: Costs) -> Move | None:
 
 
 def sketch_moves(
-    sketch: Sketch, moves: Sequence[Move], costs: Costs, length: int, in_place: bool
+    sketch: Sketch, moves: Sequence[Move], costs: Costs, length: int, style: Style
 ) -> Node:
     """Adds `length` steps. Gives, in each lane, what `pattern_term` makes of the result's origin.
 
@@ -105,17 +116,18 @@ def sketch_moves(
     terms = sketch.terms
     held = [pattern_term(sketch, range(terms.wave)), terms.const(0, _WIDTH)]
     for index in range(length):
-        to = sketch.unknown(2)
-        if not in_place or index == length - 1:
-            to = terms.const(not in_place, 1)
-        source = sketch.unknown(2) if index else terms.false
+        if index == length - 1:
+            to = terms.const(not style.in_place, 1)
+        else:
+            to = sketch.unknown(2) if style.in_place and not style.partial_exec else terms.true
+        source = sketch.unknown(2) if index and not style.partial_exec else terms.false
         origin = _add_step(sketch, moves, costs, source, to)
         moved = terms.gather(sketch.chosen(source, held), origin)
         kept = terms.eq(origin, terms.const(_KEPT, _WIDTH))
         others = terms.select(kept, sketch.chosen(to, held), terms.const(0, _WIDTH))
         value = terms.select(terms.extract(origin, _WIDTH - 1, 1), moved, others)
         held = [terms.select(to, held[0], value), terms.select(to, value, held[1])]
-    return held[not in_place]
+    return held[not style.in_place]
 
 
 def pattern_term(sketch: Sketch, pattern: Sequence[int]) -> Node:
@@ -142,10 +154,10 @@ def _add_step(sketch: Sketch, moves: Sequence[Move], costs: Costs, source: Node,
         origins.append(terms.resize(run_on(terms, move.program, values, RESULT), _WIDTH))
         if move.takes_words:
             sketch.charge(terms.and_(is_chosen, needs_sgpr), costs.salu)
-    sketch.wishes.append(terms.not_(source))
+    sketch.wish(terms.not_(source))
     sketch.wish_for_first(choice)
     for rows_or_banks in zip(*masks, strict=True):
-        sketch.wishes.append(sketch.equals(sketch.chosen(choice, rows_or_banks), 15))
+        sketch.wish(sketch.equals(sketch.chosen(choice, rows_or_banks), 15))
     prices = [terms.const(move.cost, COST_WIDTH) for move in moves]
     sketch.costs.append(sketch.chosen(choice, prices))
 

@@ -21,6 +21,9 @@ BITWISE = {
     **dict.fromkeys(["v_and_or_b32", "v_lshl_or_b32", "v_or3_b32", "v_xor3_b32"], 3),
     "v_bitop3_b32": 3,
 }
+_COMMONEST = ("v_and_b32", "v_or_b32", "v_xor_b32", "v_lshlrev_b32", "v_lshrrev_b32", "v_bfi_b32")
+COMMON = {mnemonic: BITWISE[mnemonic] for mnemonic in _COMMONEST}
+"""A long answer is found far sooner among these, if it is there."""
 FOR_ADDRESSES = {
     **dict.fromkeys(["v_and_b32", "v_xor_b32", "v_lshlrev_b32", "v_lshrrev_b32"], 2),
     **dict.fromkeys(["v_mad_u32_u24", "v_xad_u32", "v_bfi_b32", "v_lshl_or_b32"], 3),
@@ -108,14 +111,14 @@ def _add_step(
         for number in range(len(values)):
             readers[number].append(terms.and_(is_read, sketch.equals(kind, number)))
     if sketch.writers:
-        sketch.cases = [sketch.equals(choice, number) for number in range(len(operations))]
+        sketch.cases = [sketch.equals(choice, number) for number in range(len(operations))][::-1]
     needs_sgpr = terms.or_(*through_sgpr)
     sketch.costs.append(terms.const(costs.valu, COST_WIDTH))
     sketch.charge(needs_sgpr, costs.salu)
-    sketch.wishes.append(terms.not_(terms.or_(*[sketch.equals(k, len(values) + 1) for k in kinds])))
+    sketch.wish(terms.not_(terms.or_(*[sketch.equals(k, len(values) + 1) for k in kinds])))
     sketch.wish_for_first(choice)
-    sketch.wishes += [sketch.is_below(word, 1 << bits) for bits in (16, 8)]
-    sketch.wishes += [sketch.is_below(inline, 32) for inline, _ in constants]
+    sketch.wish(*[sketch.is_below(word, 1 << bits) for bits in (16, 8)])
+    sketch.wish(*[sketch.is_below(inline, 32) for inline, _ in constants])
 
     def write(model: Model) -> list[str]:
         operation, lines = operations[model(choice)], []

@@ -1,5 +1,6 @@
 """Counterexample-guided search: the solver fills in a sketch so that it fits some examples."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from smtsem.terms import Terms
 
 COST_WIDTH = 16
 _TIDYING_EFFORT = 0.1
+_FIRST_TURN = 0.5
 Model = Callable[[Node], int]
 """Gives the value of a term that depends on unknowns alone."""
 
@@ -45,14 +47,15 @@ class Sketch:
     """All the sequences of one length at once, as terms over unknowns."""
 
     terms: Terms
-    unknowns: list[Node] = field(default_factory=list)
+    unknowns: dict[Node, int] = field(default_factory=dict)
+    """With the step that each belongs to."""
     limits: list[Node] = field(default_factory=list)
     """What the unknowns must satisfy."""
     costs: list[Node] = field(default_factory=list)
     cases: list[Node] = field(default_factory=list)
     """Conditions of which one must hold. The solver is far quicker on each than on all at once."""
-    wishes: list[Node] = field(default_factory=list)
-    """What makes code plainer to read, where the cost leaves a choice. The first counts most."""
+    wishes: list[tuple[int, Node]] = field(default_factory=list)
+    """What makes a step plainer to read, where the cost leaves a choice. The first counts most."""
     writers: list[Callable[[Model], list[str]]] = field(default_factory=list)
     """Each gives the lines of one step."""
 
@@ -60,7 +63,7 @@ class Sketch:
         """A number below `count`."""
         terms, width = self.terms, max(1, (count - 1).bit_length())
         node = terms.input(Location(f"?{len(self.unknowns)}", width))
-        self.unknowns.append(node)
+        self.unknowns[node] = len(self.writers)
         self.limits.append(terms.relation("<=", node, terms.const(count - 1, width)))
         return node
 
@@ -86,9 +89,12 @@ class Sketch:
     def is_below(self, value: Node, bound: int) -> Node:
         return self.terms.compare("ult", value, self.terms.const(bound, value.width))
 
+    def wish(self, *conditions: Node) -> None:
+        self.wishes += [(len(self.writers), condition) for condition in conditions]
+
     def wish_for_first(self, unknown: Node) -> None:
         bits = reversed(range(unknown.width))
-        self.wishes += [self.terms.not_(self.terms.extract(unknown, bit, 1)) for bit in bits]
+        self.wish(*[self.terms.not_(self.terms.extract(unknown, bit, 1)) for bit in bits])
 
 
 class Search:
@@ -113,24 +119,40 @@ class Search:
         """
         demands = [*sketch.limits, *(self._on(is_right, sketch, *each) for each in self.examples)]
         best, cost = None, sketch.cost()
-        for case in sketch.cases or [self.terms.true]:
-            while True:
-                cheaper = [] if bound is None else [sketch.is_below(cost, bound)]
-                values = self._fill(sketch, is_right, demands, [case, *cheaper], effort)
-                if values is None:
-                    break
+        # An easy case with an answer must not wait behind a hard one without, so they take turns.
+        turn = min(effort, _FIRST_TURN) if sketch.cases else effort
+        pending = deque((case, turn) for case in sketch.cases or [self.terms.true])
+        while pending:
+            case, turn = pending.popleft()
+            cheaper = [] if bound is None else [sketch.is_below(cost, bound)]
+            try:
+                values = self._fill(sketch, is_right, demands, [case, *cheaper], turn)
+            except Undecided:
+                self.solver.time_left()
+                if turn >= effort:
+                    raise
+                pending.append((case, min(effort, 4 * turn)))
+                continue
+            if values is not None:
                 best, bound = values, self._model(values)(cost)
+                pending.appendleft((case, turn))
                 yield self._lines(sketch, best)
-        if best is None or bound is None:
-            return
-        granted = [sketch.is_below(cost, bound + 1)]
-        with suppress(Undecided):
-            for wish in sketch.wishes:
-                if not self._model(best)(wish):
-                    asked = [*granted, wish]
-                    best = self._fill(sketch, is_right, demands, asked, _TIDYING_EFFORT) or best
-                granted += [wish] * self._model(best)(wish)
-        yield self._lines(sketch, best)
+        if best is not None and bound is not None:
+            demands.append(sketch.is_below(cost, bound + 1))
+            yield self._lines(sketch, self._tidied(sketch, is_right, demands, best))
+
+    def _tidied(
+        self, sketch: Sketch, is_right: Node, demands: list[Node], values: dict[Node, Node]
+    ) -> dict[Node, Node]:
+        """Grants each wish that can be. In a sketch with cases, the other steps must stay."""
+        for step, wish in sketch.wishes:
+            if not self._model(values)(wish):
+                others = [each for each, its in sketch.unknowns.items() if its != step]
+                asked = [wish, *(self.terms.eq(n, values[n]) for n in others if sketch.cases)]
+                with suppress(Undecided):
+                    values = self._fill(sketch, is_right, demands, asked, _TIDYING_EFFORT) or values
+            demands += [wish] * self._model(values)(wish)
+        return values
 
     def _fill(
         self, sketch: Sketch, is_right: Node, demands: list[Node], more: list[Node], effort: float

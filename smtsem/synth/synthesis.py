@@ -16,6 +16,7 @@ from smtsem.synth.search import Search, Sketch
 
 START = Position("<synth>")
 LONGEST = 6
+_SCOUTING_EFFORT = 8.0
 
 
 @dataclass(frozen=True)
@@ -105,8 +106,13 @@ def improve(
     lengths: range,
     sketcher: Callable[[Sketch, int], Node],
     prove: Callable[[Sequence[str]], Answer | None],
+    scouting: bool = False,
 ) -> None:
-    """Lower the outcome's cost as far as these lengths allow. `sketcher` says what is right."""
+    """Lower the outcome's cost as far as these lengths allow. `sketcher` says what is right.
+
+    When `scouting`, it sketches only part of the space, so finding nothing proves nothing.
+    """
+    effort = _SCOUTING_EFFORT if scouting else float("inf")
     cheapest_step = min(request.costs.valu, request.costs.lds)
 
     def is_least() -> bool:
@@ -119,11 +125,11 @@ def improve(
         sketch, best = Sketch(search.terms), None
         bound = outcome.answer.cost if outcome.answer else None
         try:
-            for lines in search.cheapest(sketch, sketcher(sketch, length), bound):
+            for lines in search.cheapest(sketch, sketcher(sketch, length), bound, effort):
                 best = lines
-            outcome.searched = length
+            outcome.searched = outcome.searched if scouting else length
         except Undecided as error:
-            outcome.obstacle = error.message
+            outcome.obstacle = "" if scouting else error.message
         if best:
             outcome.answer = prove(best)
             if outcome.answer is None:
