@@ -2,42 +2,26 @@
 
 from collections.abc import Iterator
 from itertools import product
-from typing import NamedTuple
 
 from smtsem.pseudocode.library import library
-from smtsem.ptx.forms import Form, Port, find_form, slots
+from smtsem.ptx.forms import Form, find_form, slots
 
 _NOT_ON_REGISTERS = {"address", "field", "implicit", "vector"}
-_SOME_TABLE = "0xca"
+_CONSTANTS = {"TABLE": "0xca", "MEMBERS": "-1"}
+"""Any other member mask could leave threads waiting for each other for ever."""
 
 
-class Sample(NamedTuple):
-    """One instruction. Each operand is a register named like its port, in small letters."""
-
-    mnemonic: str
-    form: Form
-
-    @property
-    def ports(self) -> list[Port]:
-        """Those that are registers."""
-        return [port for port in self.form.ports if not {"constant", "unused"} & set(port.traits)]
-
-    @property
-    def text(self) -> str:
-        operands = ""
-        for port in self.form.ports:
-            if "unused" not in port.traits:
-                operands += "|" if "paired" in port.traits else ", "
-                operands += _SOME_TABLE if "constant" in port.traits else port.name.lower()
-        return f"{self.mnemonic} {operands[2:]};"
+def _with_operands(mnemonic: str, form: Form) -> str:
+    operands = ""
+    for port in form.ports:
+        if "unused" not in port.traits:
+            operands += "|" if "paired" in port.traits else ", "
+            operands += _CONSTANTS.get(port.name, port.name.lower())
+    return f"{mnemonic} {operands[2:]};"
 
 
-def register_width(port: Port) -> int:
-    """Bytes are kept in wider registers."""
-    return 32 if port.type.width == 8 else port.type.width
-
-
-def samples() -> Iterator[Sample]:
+def instructions() -> Iterator[str]:
+    """With each choice of qualifiers that the headers allow. Some bodies still call one illegal."""
     seen = set()
     for opcode in filter(str.isalnum, library().names("ptx")):
         for definition in library().versions("ptx", opcode):
@@ -51,4 +35,4 @@ def samples() -> Iterator[Sample]:
                 mnemonic = ".".join(filter(None, (opcode, *words)))
                 if (mnemonic, count) not in seen:
                     seen.add((mnemonic, count))
-                    yield Sample(mnemonic, find_form(mnemonic, count))
+                    yield _with_operands(mnemonic, find_form(mnemonic, count))

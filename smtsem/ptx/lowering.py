@@ -10,7 +10,7 @@ from smtsem.core.targets import Machine
 from smtsem.graph import Node
 from smtsem.pseudocode.lowering import Lowering
 from smtsem.pseudocode.places import Frame
-from smtsem.pseudocode.values import Operand, Type, Value, is_float
+from smtsem.pseudocode.values import Operand, Type, Value, is_float, static
 from smtsem.ptx.access import Piece, Shape
 from smtsem.ptx.forms import Form, Port
 
@@ -62,8 +62,15 @@ def lower(form: Form, shapes: tuple[Shape, ...], setting: Setting, machine: Mach
 def lower_special(form: Form, machine: Machine) -> Routine:
     lowering = _PtxLowering(form, Setting(), machine)
     [value] = lowering.results({}).values()
-    lowering.recorder.write(Location(f".{form.definition.names[0][0]}", value.width, varying=True), value)
+    lowering.recorder.write(
+        Location(f".{form.definition.names[0][0]}", value.width, varying=True), value
+    )
     return lowering.recorder.finish()
+
+
+def _note(name: Operand, width: int) -> Location:
+    """Where a thread keeps something for a later instruction. It starts as zero."""
+    return Location(f".{name}", width, varying=True)
 
 
 class _PtxLowering(Lowering):
@@ -89,7 +96,13 @@ class _PtxLowering(Lowering):
             return int(is_float(args[0]))
         if name == "type_of":
             return str(self.integers.typed(args[0]).type)
-        if name == "undefined":
+        if name == "recall":
+            return Value(recorder.input(_note(args[0], static(args[1], "a width"))))
+        if name == "remember":
+            value = self.integers.typed(args[1]).node
+            enabled = recorder.and_(self.running, self.path)
+            recorder.write_all([_note(args[0], value.width)], value, enabled)
+        elif name == "undefined":
             self._raise_flag(UNDEFINED, self.integers.truth(args[0]))
         elif name == "meet":
             self._meet(self.integers.typed(args[0]).node)

@@ -155,6 +155,8 @@ UNSIGNED = {
     "sub.cc.u32 t, a, b; subc.cc.u32 t, c, 0; subc.u32 d, 0, 0": lambda a, b, c: (
         (c << 32 | a) - b >> 64
     ),
+    "sub.cc.u32 t, a, b; addc.u32 d, c, 0": lambda a, b, c: c + (a >= b),
+    "add.cc.u32 t, a, b; subc.u32 d, c, 0": lambda a, b, c: c - 1 + (a + b >> 32),
     "mad.lo.cc.u64 t, a, b, c; madc.hi.u64 d, a, b, 0": lambda a, b, c: a * b + c >> 64,
     **{
         f"prmt.b32.{mode} d, a, b, c": lambda a, b, c, table=table: pick_bytes(

@@ -69,6 +69,7 @@ def test_there_are_enough_kernels():
 @pytest.mark.parametrize("verdict", ["proved", "refuted"])
 @pytest.mark.parametrize("name", NAMES)
 def test_kernel_and_its_mutant(code, name, verdict):
-    before, after = Side("ptx", code["ptx"], function=name), Side("asm", code[verdict], function=name)
+    before = Side("ptx", code["ptx"], function=name)
+    after = Side("asm", code[verdict], function=name)
     result = check(Proof(name, Position(name), after, before))
     assert (result.verdict, result.kind or "value") == (verdict, "value"), result.reason

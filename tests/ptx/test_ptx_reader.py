@@ -1,5 +1,6 @@
 """Modules, scopes, control flow and bad input."""
 
+import json
 import random
 
 import pytest
@@ -202,3 +203,15 @@ def test_damaged_text_never_crashes_the_reader():
             assert error.position
             refused += 1
     assert refused > 100
+
+
+def test_the_run_command_takes_names_with_or_without_a_percent_sign(cli, tmp_path):
+    path = tmp_path / "sum.ptx"
+    path.write_text("mov.u32 t, %tid.x; add.u32 d, a, %b; add.u32 d, d, t;")
+    ran = cli("run", path, "--set=a=5", "--set=%b=1", "--set=workitem_id.x=lane", "--json", "-")
+    assert json.loads(ran.out)["state"]["%d"][:2] == ["0x6", "0x7"]
+    assert "did you mean '%b'" in cli("run", path, "--set=%bb=1").err
+
+
+def test_unreachable_code_is_passed_over():
+    assert run("mov.u32 d, 1; bra END; mov.u32 d, 2; END: ret;")["d"][0] == 1
