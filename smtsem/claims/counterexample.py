@@ -4,7 +4,7 @@ import numpy as np
 
 from smtsem.claims.runs import Check, Runs
 from smtsem.core.errors import InternalError
-from smtsem.core.locations import ACTIVE, UNDEFINED, Location, mask_halves, poison_of
+from smtsem.core.locations import ACTIVE, ENDED, UNDEFINED, Location, mask_halves, poison_of
 from smtsem.core.obligation import Obligation
 from smtsem.core.program import Step
 from smtsem.core.results import Counterexample, Difference, StateJson
@@ -107,6 +107,10 @@ class _Replay:
         subject, difference = failure.subject, self.difference(failure)
         if subject == UNDEFINED:
             return "after has undefined behaviour where before has none"
+        if subject == ENDED:
+            return (
+                f"only {'after' if self.after.state.read(ENDED).all() else 'before'} ends the wave"
+            )
         what = "is false" if isinstance(subject, Step) else "differs"
         if isinstance(subject, Location) and subject.width:
             poison = [run.state.read(poison_of(subject)) for run in (self.before, self.after)]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from smtsem.claims.each import Instance, Item, instances
+from smtsem.claims.exits import with_exits
 from smtsem.core.errors import InputError, SmtsemError, Source
 from smtsem.core.locations import Location, display_order, locations_named, register
 from smtsem.core.obligation import Obligation
@@ -60,7 +61,7 @@ def _on_registers(instance: Instance, sides: list[Side]) -> Obligation:
     def conditions(sources: Iterable[Source]) -> tuple[Step, ...]:
         return tuple(read_condition(source, machine, holes, written) for source in sources)
 
-    return Obligation(
+    obligation = Obligation(
         machine.wave,
         before,
         after,
@@ -73,6 +74,9 @@ def _on_registers(instance: Instance, sides: list[Side]) -> Obligation:
         before_machine=machines[0],
         same_code=bool(earlier) and _same_function(listings, before, after) and not proof.ensure,
     )
+    if not earlier or proof.outputs is not None:
+        return obligation
+    return with_exits(obligation, any(listing.returns for listing in listings))
 
 
 def _same_function(listings: list[Listing], before: Program, after: Program) -> bool:

@@ -35,6 +35,8 @@ UNDEFINED = Location(".undefined", 1)
 """Set once the wave has met undefined behaviour."""
 CUT_SHORT = Location(".cut_short", 1)
 """Set where a loop was still running at its bound."""
+ENDED = Location("ended", 1)
+"""Whether the wave has ended. It exists only where two sides could differ in that."""
 
 REGISTER_COUNTS = {"v": 256, "a": 256, "s": 106, "ttmp": 16}
 _NUMBERED = re.compile(r"(v|a|s|ttmp)(?:(\d{1,9})|\[\s*(\d{1,9})\s*(?::\s*(\d{1,9})\s*)?\])")
