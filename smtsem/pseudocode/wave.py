@@ -11,17 +11,20 @@ from smtsem.core.targets import Machine
 from smtsem.holes import Hole
 from smtsem.pseudocode.lowering import Lowering
 from smtsem.pseudocode.storage import LaneArray, LaneLoop, MustUnroll
+from smtsem.pseudocode.stray_writes import check_writes, root, targets
 from smtsem.pseudocode.syntax import Syntax, parse
 from smtsem.pseudocode.values import Operand, Type, Value
 
 _FEWEST_LANES = 8
+_ASSIGNING = ("assign", "update", "loop", "declare")
 
 
 def read_pseudocode(source: Source, machine: Machine, holes: Sequence[Hole] = ()) -> Program:
     body = parse(source)
+    check_writes(body)
     routine = lower_wave(body, machine, holes)
     writers = [each for each in body.walk() if each.kind in ("assign", "update")]
-    to_registers = [each for each in writers if _root(each.parts[0]) in ("VGPR", "SGPR")]
+    to_registers = [each for each in writers if root(each.parts[0]).text in ("VGPR", "SGPR")]
     # One step cannot tell its statements apart, so a wrong value is blamed on the last writer.
     position = max((each.position for each in to_registers or writers), default=source.start)
     line = source.text.splitlines()[position.line - source.start.line] if writers else ""
@@ -44,25 +47,6 @@ def lower_wave(
         if not needed:
             return routine
         unrolled |= needed
-
-
-def _root(target: Syntax) -> str:
-    while target.kind in ("view", "index", "slice", "field"):
-        target = target.parts[0]
-    return target.text
-
-
-def _targets(body: Syntax) -> list[Syntax]:
-    """All that a block assigns, counters and declarations included."""
-    found = []
-    pending = [s.parts[0] for s in body.walk() if s.kind in ("assign", "update", "loop", "declare")]
-    while pending:
-        target = pending.pop()
-        if target.kind == "concat":
-            pending += target.parts
-        else:
-            found.append(target)
-    return found
 
 
 class _WaveLowering(Lowering):
@@ -89,9 +73,9 @@ class _WaveLowering(Lowering):
         return True
 
     def _loop_as_lanes(self, loop: Position, counter: str, trips: range, body: Syntax) -> None:
-        recorder, targets = self.recorder, _targets(body)
-        names = {_root(target) for target in targets} - {"VGPR", "SGPR", *self.frame.arrays}
-        masks = {name: mask for name in sorted(names) if (mask := self._as_mask(name, targets))}
+        recorder, assigned = self.recorder, targets(body, _ASSIGNING)
+        names = {root(target).text for target in assigned} - {"VGPR", "SGPR", *self.frame.arrays}
+        masks = {name: mask for name in sorted(names) if (mask := self._as_mask(name, assigned))}
         private = sorted(name for name in names - masks.keys() if not self.registers(name))
         self._current_loop = loop
         self._forget(private, loop)
@@ -108,10 +92,10 @@ class _WaveLowering(Lowering):
         for name, mask in masks.items():
             self._store_named(name, recorder.ballot(mask.node))
 
-    def _as_mask(self, name: str, targets: list[Syntax]) -> LaneArray | None:
+    def _as_mask(self, name: str, assigned: list[Syntax]) -> LaneArray | None:
         """A value of one bit for each lane, if the loop assigns it only bit by bit."""
         whole = self.find(name)
-        mine = [t.parts[0] if t.kind == "view" else t for t in targets if _root(t) == name]
+        mine = [t.parts[0] if t.kind == "view" else t for t in assigned if root(t).text == name]
         if (
             isinstance(whole, Value)
             and whole.width == self.machine.wave
