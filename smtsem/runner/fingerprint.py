@@ -9,8 +9,11 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from smtsem.core.tools import find_tool
+
 _OWN_PACKAGES = ("smtsem", "smtsem.emulator", "smtsem.specs")
 _LIBRARIES = ("z3", "bitwuzla", "numpy", "lark", "llvmlite")
+_TOOLS = ("llvm-mc", "llvm-objdump")
 
 
 @cache
@@ -30,6 +33,7 @@ def own_digest() -> str:
 @cache
 def fingerprint() -> str:
     parts = [own_digest(), sys.implementation.cache_tag, *map(library_version, _LIBRARIES)]
+    parts += map(tool_version, _TOOLS)
     return hashlib.blake2b(repr(parts).encode(), digest_size=16).hexdigest()
 
 
@@ -48,6 +52,15 @@ def _files(folder: str, name: str) -> Iterator[tuple[str, str]]:
             yield from _files(entry.path, inner)
         else:
             yield inner, entry.path
+
+
+def tool_version(name: str) -> object:
+    """From its file, for running it would take longer than most proofs."""
+    path = find_tool(name)
+    if path is None:
+        return None
+    status = os.stat(path)
+    return os.path.realpath(path), status.st_size, status.st_mtime_ns
 
 
 def library_version(module: str) -> object:

@@ -53,6 +53,16 @@ def test_an_edited_definition_changes_the_fingerprint(tmp_path, monkeypatch):
     assert len(digests) == 2
 
 
+def test_another_assembler_or_disassembler_changes_the_fingerprint(tmp_path, monkeypatch):
+    monkeypatch.setenv("SMTSEM_LLVM", str(tmp_path))
+    digests = {fingerprint.fingerprint.__wrapped__()}
+    for name, content in [("llvm-mc", "21"), ("llvm-mc", "22.1"), ("llvm-objdump", "21")]:
+        (tmp_path / name).write_text(content)
+        (tmp_path / name).chmod(0o755)
+        digests.add(fingerprint.fingerprint.__wrapped__())
+    assert len(digests) == 4
+
+
 def test_the_solver_version_is_found():
     assert fingerprint.library_version("z3")
 
