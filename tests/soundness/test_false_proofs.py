@@ -1,0 +1,57 @@
+"""Claims that are false, and that some shortcut or omission could let through."""
+
+import pytest
+
+from smtsem.claims.check import check
+from soundness.pairs import Pair
+
+
+def decide(before, after, language="asm", **keys):
+    table = {"target": "gfx1100", "waits": False, **keys}
+    table[f"before.{language}"], table["after.asm"] = (
+        x.replace("|", "\n") for x in (before, after)
+    )
+    return check(Pair("test", table).proof())
+
+
+def test_a_loop_goes_on_while_either_half_of_its_test_is_set():
+    """s0 is an empty mask, and s1 is seldom anything but 0."""
+    after = (
+        "s_cmp_eq_u32 s5, 0x12345679|s_cselect_b32 s1, 3, 0|s_mul_i32 s1, s1, s6|"
+        "v_and_b32 v2, v1, v3|v_cmp_gt_u32 s0, v2, v1|s_mov_b32 s7, 0|"
+        "again:|s_mov_b32 s8, s7|s_mov_b64 s[2:3], s[0:1]|s_mov_b64 s[0:1], 0|s_add_u32 s7, s7, 1|"
+        "s_cmp_lg_u64 s[2:3], 0|s_cbranch_scc1 again|v_mov_b32 v0, s8"
+    )
+    assert decide("v_mov_b32 v0, 0", after, outputs=["v0"]).verdict == "refuted"
+    assert decide("v_mov_b32 v0, 0", after, outputs=["v0"], assume=["s5 == 0"]).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    "before, after, reason",
+    [
+        ("s_nop 0", "s_cbranch_execnz on|s_endpgm|on:", "only after ends the wave"),
+        ("s_cbranch_scc0 on|s_endpgm|on:", "s_nop 0", "only before ends the wave"),
+        ("s_setpc_b64 s[30:31]", "s_endpgm", "only after ends the wave"),
+        ("s_cbranch_scc0 on|s_endpgm|on:", "s_cbranch_scc1 a|s_branch b|a:|s_endpgm|b:", ""),
+        ("v_mov_b32 v0, 1", "v_mov_b32 v0, 1|s_endpgm", ""),
+    ],
+)
+def test_ending_the_wave_is_an_effect(before, after, reason):
+    result = decide(before, after)
+    assert (result.verdict, result.reason) == ("refuted" if reason else "proved", reason)
+
+
+@pytest.mark.parametrize(
+    "code, verdict",
+    [
+        ("v0 = 1", "error"),
+        ("exec = 0", "error"),
+        ("D0.u32 = SGPR[0] + 1", "error"),
+        ("EXECZ = 1", "error"),
+        ("PC = 8", "unsupported"),
+        ("MEM[SGPR[0]].b32 = 5", "unsupported"),
+        ("s0 = SGPR[0]; SGPR[0] = s0", "proved"),
+    ],
+)
+def test_pseudocode_cannot_lose_a_write_in_a_variable(code, verdict):
+    assert decide(code, "s_nop 0", "pseudocode").verdict == verdict
