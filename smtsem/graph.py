@@ -1,7 +1,7 @@
 """Hash-consed graphs of primitive operations: the base of both routines and terms."""
 
 from collections.abc import Container, Iterable, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import attrgetter
 
 from smtsem.core.locations import Location
@@ -70,6 +70,12 @@ def cone(roots: Iterable[Node], leaves: Container[Node] = ()) -> list[Node]:
     return sorted(seen, key=attrgetter("index"))
 
 
+@lru_cache(maxsize=1 << 14)
+def _folded(op: Op, *operands: Op) -> tuple[int, ...]:
+    """Kept across graphs, for most of them compute the same lane numbers and patterns."""
+    return tuple(integers(kernel(op)(*[kernel(operand)() for operand in operands])))
+
+
 class Graph:
     """Builds each node once and folds constants. Subclasses add their own `simplify`."""
 
@@ -110,7 +116,7 @@ class Graph:
     def _fold(self, op: Op, args: tuple[Node, ...]) -> Node | None:
         if op.name in _NEVER_FOLDED or not op.width or not args[0].width:
             return self.simplify(op, args)
-        return self.from_array(kernel(op)(*[arg.array for arg in args]), op.width)
+        return self.table(_folded(op, *[arg.op for arg in args]), op.width)
 
     def const(self, value: int, width: int) -> Node:
         return self.apply(constant(value, width), ())

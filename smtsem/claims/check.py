@@ -169,6 +169,6 @@ def _refuted(result: Result, case: _Case, inputs: Inputs, unroll: int) -> Result
 def warm_up() -> None:
     """Do what every proof in a process shares, so that a worker does it once, ahead of time."""
     start = Position("<warm-up>")
-    code = Side("asm", Source("v_nop\ns_nop 0", start))
+    code = Side("asm", Source("v_mov_b32 v0, 1\ns_waitcnt lgkmcnt(0)", start))
     check(Proof("", start, code, code, target="gfx942", assume=(Source("s0 == 0", start),)))
     z3_tactic()
