@@ -104,10 +104,9 @@ def stored_constants(listing: str) -> dict[int, int | None]:
 
 def agrees(case: Case, folded: int) -> bool:
     format_ = FORMATS.get(f"f{case.width}")
-    if case.may_be_nan and format_:
-        if min(bits & ~format_.sign for bits in (case.expected, folded)) > format_.infinity:
-            return True
-    return folded == case.expected
+    if folded == case.expected or not (case.may_be_nan and format_):
+        return folded == case.expected
+    return all(bits & ~format_.sign > format_.infinity for bits in (case.expected, folded))
 
 
 def main() -> None:

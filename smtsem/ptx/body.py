@@ -60,7 +60,7 @@ class Body:
                     block.needs |= later - block.sets
                 changed |= len(block.needs) > size
 
-    def program(self, machine: Machine) -> Program:
+    def program(self, machine: Machine, is_before: bool) -> Program:
         meetings = self._meetings()
         blocks = []
         for index, block in enumerate(self.blocks):
@@ -72,6 +72,7 @@ class Body:
                     not instruction.guard_negated if instruction.guard else None,
                     bool(instruction.guard) or any(self._is_kept(r, in_loop) for r in each.writes),
                     instruction.mnemonic if instruction.form in meetings else "",
+                    is_before,
                 )
                 steps += _steps(each, setting, machine)
             position = block.code[-1].instruction.position if block.code else self.position

@@ -32,6 +32,7 @@ class Setting(NamedTuple):
     """Lanes that do not run it may still need what its destinations held."""
     meeting: str = ""
     """Its mnemonic, if threads on other paths might meet it at an instruction of that name."""
+    is_before: bool = False
 
 
 def stand_in(port: int, index: int, piece: Piece) -> Location:
@@ -83,6 +84,7 @@ class _PtxLowering(Lowering):
         if setting.guard is not None:
             guard = recorder.input(GUARD) if setting.guard else recorder.not_(recorder.input(GUARD))
         self.running = recorder.and_(active, guard)
+        self.constants["BEFORE"] = Value(recorder.const(setting.is_before, 1))
         self.constants["ACTIVE"] = Value(self.running)
         self.constants["SKIPPED"] = Value(recorder.and_(active, recorder.not_(guard)))
         self.constants |= {each.name[1:]: Value(recorder.input(each)) for each in _LAUNCH}

@@ -1,7 +1,8 @@
 """Reads a PTX fragment, function or kernel."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from smtsem.binding.function import LARGEST_WORKGROUP, Function, Variable
 from smtsem.core.errors import InputError, Position, suggestion
@@ -18,13 +19,19 @@ from smtsem.ptx.scopes import Names, Scope, Symbol
 from smtsem.ptx.syntax import Block, Declaration, Module, Procedure, parse
 from smtsem.recorder import Recorder
 
+_Lower = Callable[[Body], Program]
 
-def read_ptx(side: Side, machine: Machine, holes: Sequence[Hole] = ()) -> Function:
+
+def read_ptx(
+    side: Side, machine: Machine, holes: Sequence[Hole] = (), is_before: bool = False
+) -> Function:
+    """`is_before`: the code is a claim's `before`, whose accesses are taken to be aligned."""
+    lower = partial(Body.program, machine=machine, is_before=is_before)
     module, start = parse(side.source), side.source.start
     is_fragment = any(not isinstance(item, Declaration) for item in module.outside)
     if side.function is None and is_fragment:
-        return _fragment(module, machine, Names(holes), start)
-    return _procedure(module, _chosen(module, side.function, start), machine, Names(holes))
+        return _fragment(module, lower, Names(holes), start)
+    return _procedure(module, _chosen(module, side.function, start), lower, Names(holes))
 
 
 def _chosen(module: Module, name: str | None, start: Position) -> Procedure:
@@ -64,7 +71,7 @@ def _lay_out(variables: list[Storage]) -> None:
         ends[variable.space] = variable.address + variable.size
 
 
-def _fragment(module: Module, machine: Machine, names: Names, start: Position) -> Function:
+def _fragment(module: Module, lower: _Lower, names: Names, start: Position) -> Function:
     scope = Scope(names, is_open=True)
     body = _body(Flattener(module, scope), module.outside, scope, [], start)
     public = [register for register in names.registers.values() if register.is_public]
@@ -76,11 +83,11 @@ def _fragment(module: Module, machine: Machine, names: Names, start: Position) -
         "fragment",
         tuple(_variable(register.name, register) for register in inputs),
         tuple(_variable(register.name, register) for register in outputs),
-        _program(body, inputs, names, machine),
+        _program(body, inputs, names, lower),
     )
 
 
-def _procedure(module: Module, procedure: Procedure, machine: Machine, names: Names) -> Function:
+def _procedure(module: Module, procedure: Procedure, lower: _Lower, names: Names) -> Function:
     globals_ = Scope(names)
     for item in module.outside:
         if isinstance(item, Declaration):
@@ -103,7 +110,7 @@ def _procedure(module: Module, procedure: Procedure, machine: Machine, names: Na
         "kernel" if procedure.is_kernel else "function",
         tuple(_variable(name, symbol) for name, symbol in parameters.items()),
         tuple(_variable(name, symbol) for name, symbol in results.items()),
-        _program(body, registers_in(tuple(parameters.values())), names, machine),
+        _program(body, registers_in(tuple(parameters.values())), names, lower),
         workgroup_size=(required[0], required[1], required[2]) if required else None,
         largest_workgroup=min(
             math.prod(tunings.get("maxntid", [LARGEST_WORKGROUP])), LARGEST_WORKGROUP
@@ -119,15 +126,15 @@ def _variable(name: str, symbol: Symbol) -> Variable:
     return Variable(name, elements)
 
 
-def _program(body: Body, inputs: list[Register], names: Names, machine: Machine) -> Program:
+def _program(body: Body, inputs: list[Register], names: Names, lower: _Lower) -> Program:
     """The body, after a step that gives unspecified values to what it may read unset."""
     unset = body.needs.difference(inputs)
     if not unset:
-        return body.program(machine)
-    recorder = Recorder(machine.wave)
+        return lower(body)
+    recorder = Recorder(32)  # nothing in it depends on the wave's size
     for register in names.registers.values():
         if register in unset:
             likely = recorder.const(0, register.width)
             value = recorder.unspecified("ptx-unset-register", likely, recorder.true)
             recorder.write(register.location, value)
-    return Program((recorder.finish().step(body.position),)).then(body.program(machine))
+    return Program((recorder.finish().step(body.position),)).then(lower(body))
