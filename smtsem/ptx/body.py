@@ -36,6 +36,8 @@ class Body:
     def __init__(self, code: Code, results: set[Register], position: Position) -> None:
         """Those of `results` that the code writes are read at its end."""
         self.position = position
+        self.extents: dict[str, int] = {}
+        """By the name of a space, where its variables end."""
         self.blocks = _blocks(code)
         successors = [[e.target for e in b.edges if e.target is not None] for b in self.blocks]
         self.flow = flow.Flow(successors, position)
@@ -73,6 +75,7 @@ class Body:
                     bool(instruction.guard) or any(self._is_kept(r, in_loop) for r in each.writes),
                     instruction.mnemonic if instruction.form in meetings else "",
                     is_before,
+                    sum(self.extents.get(word, 0) for word in _spaces(instruction)),
                 )
                 steps += _steps(each, setting, machine)
             position = block.code[-1].instruction.position if block.code else self.position
@@ -141,10 +144,14 @@ def _checked(instruction: Instruction) -> _Checked:
     return checked
 
 
+def _spaces(instruction: Instruction) -> set[str]:
+    """Its qualifiers, among them its space, with `shared::cta` as `shared`."""
+    return {word.partition("::")[0] for word in instruction.form.qualifiers}
+
+
 def _check_space(instruction: Instruction, operand: object) -> None:
     if isinstance(operand, Place) and operand.in_brackets and isinstance(operand.base, Storage):
-        spaces = {word.partition("::")[0] for word in instruction.form.qualifiers}
-        if operand.base.space not in spaces:
+        if operand.base.space not in _spaces(instruction):
             raise Unsupported(f"an access to a .{operand.base.space} variable without that space")
 
 

@@ -33,6 +33,8 @@ class Setting(NamedTuple):
     meeting: str = ""
     """Its mnemonic, if threads on other paths might meet it at an instruction of that name."""
     is_before: bool = False
+    extent: int = 0
+    """Where the variables end in the space that it accesses; 0 if that is not known."""
 
 
 def stand_in(port: int, index: int, piece: Piece) -> Location:
@@ -85,6 +87,7 @@ class _PtxLowering(Lowering):
             guard = recorder.input(GUARD) if setting.guard else recorder.not_(recorder.input(GUARD))
         self.running = recorder.and_(active, guard)
         self.constants["BEFORE"] = Value(recorder.const(setting.is_before, 1))
+        self.constants["EXTENT"] = setting.extent
         self.constants["ACTIVE"] = Value(self.running)
         self.constants["SKIPPED"] = Value(recorder.and_(active, recorder.not_(guard)))
         self.constants |= {each.name[1:]: Value(recorder.input(each)) for each in _LAUNCH}

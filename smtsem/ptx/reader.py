@@ -71,6 +71,11 @@ def _lay_out(variables: list[Storage]) -> None:
         ends[variable.space] = variable.address + variable.size
 
 
+def _extents(variables: list[Storage]) -> dict[str, int]:
+    used = sorted((each for each in variables if each.is_used), key=lambda each: each.address or 0)
+    return {each.space: each.size and (each.address or 0) + each.size for each in used}
+
+
 def _fragment(module: Module, lower: _Lower, names: Names, start: Position) -> Function:
     scope = Scope(names, is_open=True)
     body = _body(Flattener(module, scope), module.outside, scope, [], start)
@@ -101,6 +106,8 @@ def _procedure(module: Module, procedure: Procedure, lower: _Lower, names: Names
     results = {each.name: scope.declare(each) for each in procedure.results}
     returned = registers_in(tuple(results.values()))
     body = _body(Flattener(module, globals_), procedure.body, scope, returned, procedure.position)
+    if procedure.is_kernel:  # other code may be handed the address of any variable
+        body.extents = _extents(names.storage)
     body.needs.update(set(returned) - body.writes.keys())
     tunings = {name: (*numbers, 1, 1, 1)[:3] for name, numbers in procedure.tunings}
     required = tunings.get("reqntid")

@@ -102,3 +102,19 @@ def test_a_meeting_across_branches_is_unknown():
     ptx = f"setp.lt.u32 p, a, 16; @p bra L; {vote} ret; L: {vote}"
     result = result_of(ptx, "v_mov_b32 v3, exec_lo")
     assert (result.verdict, ".sync" in result.reason) == ("unknown", True)
+
+
+def test_before_may_assume_alignment():
+    ptx = "ld.global.u32 d, [p];"
+    assert result_of(ptx, "and.b64 q, p, ~3; ld.global.u32 d, [q];", "ptx").verdict == "proved"
+    assert result_of(ptx, "and.b64 q, p, ~7; ld.global.u32 d, [q];", "ptx").verdict == "refuted"
+
+
+@pytest.mark.parametrize(("size", "verdict"), [(256, "proved"), (128, "refuted")])
+def test_a_kernel_must_stay_within_its_shared_variables(size, verdict):
+    kernel = """.entry k(.param .u32 n) {
+        .reg .b32 i; .shared .align 4 .b8 tile[SIZE];
+        ld.param.u32 i, [n]; st.shared.u32 [i], 1; st.shared.u32 [tile], 2;
+    }"""
+    before, after = (kernel.replace("SIZE", str(each)) for each in (256, size))
+    assert result_of(before, after, "ptx").verdict == verdict
