@@ -1,5 +1,7 @@
 """Holds portable code against code that works on registers."""
 
+from collections import Counter
+
 from smtsem.assembly.instruction import Instruction
 from smtsem.binding import grid, transfers
 from smtsem.binding.entry import (
@@ -61,6 +63,10 @@ class AgainstCode:
         if self.ends and self.is_called and not proof.bind:
             raise Unsupported("a function whose code ends the wave", function.position)
         self.parameters, self.results = self._placements()
+        holders = Counter(each for placement in self.results for each in placement.registers)
+        for register, count in holders.items():
+            if count > 1:
+                raise InputError(f"bind puts two results in {register.name}", proof.position)
 
     def _placements(self) -> tuple[list[Placement], list[Placement]]:
         function, proof = self.function, self.proof

@@ -46,7 +46,7 @@ def pair_obligation(before: Function, after: Function, wave: int, with_poison: b
         if space in written and not (name == "private" and before.kind == "kernel"):
             compared.add(_probe(ends, name) if with_poison else space)
     old_program, new_program = (
-        program_of(start, each.position).then(each.program).then(program_of(end, each.position))
+        program_of(start, each.position).then(each.program).then(_ending(end, each))
         for start, each, end in zip(starts, (before, after), ends, strict=True)
     )
     return Obligation(
@@ -59,6 +59,13 @@ def pair_obligation(before: Function, after: Function, wave: int, with_poison: b
         setup=free_stand_ins(before, before.program.then(after.program), wave),
         rules=before.rules | after.rules,
     )
+
+
+def _ending(recorder: Recorder, function: Function) -> Program:
+    """A wrong result is blamed on the step that writes it, so this one stands at the last line."""
+    steps = [step for step in function.program.steps if step.text]
+    position, text = (steps[-1].position, steps[-1].text) if steps else (function.position, "")
+    return Program((recorder.finish().step(position, text),))
 
 
 def lone_obligation(function: Function, wave: int) -> Obligation:

@@ -54,6 +54,7 @@ def preserved(convention: str, machine: Machine) -> set[Location]:
         sgprs = [*range(30, 40), *(n for n in range(48, 96) if not n & 8), *range(96, 106)]
     return {
         *(register("s", n) for n in sgprs),
+        *(register("ttmp", n) for n in range(16)),
         *(register("v", n) for n in range(40, 256) if n & 8),
         *(register("a", n) for n in range(32, 256) if machine.target != "gfx908"),
     }

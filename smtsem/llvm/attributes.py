@@ -11,9 +11,12 @@ from smtsem.llvm.types import Type
 
 ON_MEMORY = ("noalias", "readonly", "readnone", "writeonly")
 """Of a parameter. They are judged where memory is accessed."""
-UNCHECKED = ("captures", "nofree", "nocapture", "dead_on_return", "dead_on_unwind", "initializes")
+UNCHECKED = (
+    "captures", "nofree", "dead_on_return", "dead_on_unwind", "initializes", "writable",
+    "dereferenceable", "dereferenceable_or_null",
+)  # fmt: skip
 """Promises to the caller, which `after` may not add."""
-_ON_PASSING = ("zeroext", "signext", "noext", "inreg", "immarg", "sret", "writable", "returned")
+_ON_PASSING = ("zeroext", "signext", "noext", "inreg", "immarg", "sret", "returned")
 _NOT_POISON = ("noundef", "dereferenceable", "dereferenceable_or_null")
 _NEUTRAL_ON_FUNCTIONS = (
     "alwaysinline", "cold", "convergent", "hot", "inlinehint", "memory", "minsize", "mustprogress",

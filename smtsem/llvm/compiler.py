@@ -15,7 +15,7 @@ from smtsem.llvm.outline import Outline, outline_of
 from smtsem.llvm.triples import classic, module_triple, wave_of, with_classic_triple
 
 _SHADER_TRIPLE = "amdgcn-amd-amdpal"
-_SHADER = re.compile(r"^[ \t]*define\b[^@]*\bamdgpu_(vs|gs|ps|cs|hs|es|ls)\b", re.MULTILINE)
+_SHADER = re.compile(r"^[ \t]*define\b[^@]*\bamdgpu_(vs|gs|ps|cs|hs|es|ls|gfx)\b", re.MULTILINE)
 _PROCESSOR = re.compile(r'"target-cpu"\s*=\s*"([^"]*)"')
 _FEATURES = re.compile(r'"target-features"\s*=\s*"([^"]*)"')
 _WAVE_FEATURE = re.compile(r"[+-]wavefrontsize\d+")
@@ -135,8 +135,10 @@ def _compiled(outline: Outline, compiler: Compiler) -> dict[str, Side | SmtsemEr
         start = Position(f"<{source.start.file} compiled for {compiler.target}>")
         return Side("asm", Source(compiler.compile(source), start))
 
+    needs_two_triples = _SHADER.search(outline.code) and "amdgpu_kernel" in outline.code
     try:
-        return dict.fromkeys(outline.spans, side(Source(outline.code, outline.source.start)))
+        if not needs_two_triples:
+            return dict.fromkeys(outline.spans, side(Source(outline.code, outline.source.start)))
     except Undecided:
         _check_options(compiler)
     sides: dict[str, Side | SmtsemError] = {}

@@ -58,7 +58,7 @@ def call(scope: Scope, instruction: Instruction, operands: Sequence[Elements]) -
     if "moves" in definition.traits:
         return _Move(scope, name, definition, operands).result(instruction)
     types = [operand.type for operand in instruction.operands]
-    if "combines" in definition.traits and not all(t.kind == "int" for t in types):
+    if "combines" in definition.traits and not all(each.is_scalar for each in types):
         raise Unsupported(f"the intrinsic {callee}")
     return Operation(scope, name, types, instruction.type, instruction.flags).on(operands)
 

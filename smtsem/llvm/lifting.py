@@ -96,6 +96,7 @@ class _Lifter:
         program = linearise(lowered, self.reading.machine.wave)
         instructions, conflicts = self.definition.instructions(), self.accesses.conflicts
         unchecked = {each.detail for each in instructions if each.calls("lifetime")}
+        unchecked |= {"an alloca" for each in instructions if each.opcode == "alloca"}
         unchecked |= self.accesses.unchecked | conflicts.promises()
         ordering = tuple(
             " ".join([*each.flags, each.detail or each.opcode])

@@ -31,6 +31,7 @@ def _needs_defined(definition: Definition, user: Instruction, operand: Operand) 
     return (
         user.opcode in _NEED_DEFINED
         or user.calls("assume")
+        or (user.opcode == "store" and any(e.opcode == "load" for e in definition.instructions()))
         or (user.opcode in ACCESSES and operand is address_of(user))
         or (user.opcode == "ret" and forbids_poison(definition.result_attributes))
         or forbids_poison([*operand.attributes, *user.attributes])

@@ -95,6 +95,13 @@ def test_a_bad_bind_is_an_error(bind, word):
     assert word in result.reason
 
 
+def test_two_results_cannot_share_a_register():
+    ir = function("{ i32, i32 } ()", "ret { i32, i32 } { i32 1, i32 2 }")
+    assert (
+        against(ir, "v_mov_b32 v1, 2", bind={"result.0": "v1", "result.1": "v1"}).verdict == "error"
+    )
+
+
 KERNEL = function(
     "amdgpu_kernel void (i8 %pad, ptr addrspace(1) %out)",
     "%g = call i32 @llvm.amdgcn.workgroup.id.y() | store i32 %g, ptr addrspace(1) %out | ret void",

@@ -259,3 +259,8 @@ define i32 @undef_as_old(i32 %a) {
   %s = add i32 %r, %a
   ret i32 %s
 }
+
+define float @reduce_floats(float %x) {
+  %r = call float @llvm.amdgcn.wave.reduce.fsub(float %x, i32 0)
+  ret float %r
+}

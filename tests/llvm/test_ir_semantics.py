@@ -191,6 +191,12 @@ def test_only_wave_shuffle_spreads_poison_over_a_vector():
     [
         (FLOATS, one("fadd reassoc half %a, %b", "half"), "ret half %a", "reassoc"),
         (FLOATS, one("frem half %a, %b", "half"), "ret half %a", "frem"),
+        (
+            POINTERS,
+            "ret i32 0",
+            f"store i32 undef, {P} %p | " + one(f"load i32, {P} %p", "i32"),
+            "undef",
+        ),
         (FLOATS + " strictfp", "ret half %a", "ret half %a", "strictfp"),
         (INTS, "ret i8 0", "%u = add i8 undef, 0 | " + one("xor i8 %u, %u"), "undef"),
         (POINTERS, one(f"load i32, {P} %p, !noalias !{{}}", "i32"), "ret i32 0", "noalias"),
