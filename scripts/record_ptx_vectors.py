@@ -18,13 +18,13 @@ from typing import Any
 
 import numpy as np
 
-from smtsem.binding.function import Function
 from smtsem.core.errors import InputError, Source
 from smtsem.core.locations import EXEC_LO
 from smtsem.core.ops import ones
 from smtsem.core.proof import Side
 from smtsem.core.targets import Machine
 from smtsem.emulator.arrays import convert, row
+from smtsem.portable.function import Function
 from smtsem.prover.samples import WAVES, Sampler
 from smtsem.prover.simulation import Inputs
 from smtsem.ptx.catalogue import instructions

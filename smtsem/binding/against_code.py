@@ -9,7 +9,6 @@ from smtsem.binding.entry import (
     Entry,
     load_kernel_arguments,
 )
-from smtsem.binding.function import STACK_TOP, Function, Variable
 from smtsem.binding.probes import probe, probed_address
 from smtsem.binding.registers import (
     SHADERS,
@@ -35,6 +34,7 @@ from smtsem.core.proof import Proof
 from smtsem.core.targets import Machine
 from smtsem.executor.blocks import Schedule
 from smtsem.listings import Listing
+from smtsem.portable.function import STACK_TOP, Function, Variable
 from smtsem.recorder import Recorder
 
 

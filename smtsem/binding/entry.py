@@ -6,7 +6,16 @@ Each register is made from its own arbitrary content, so a counterexample needs 
 from smtsem import memory
 from smtsem.assembly.instruction import Instruction
 from smtsem.binding import grid
-from smtsem.binding.function import (
+from smtsem.binding.registers import SHADERS, has_scratch_instructions
+from smtsem.binding.transfers import unpack
+from smtsem.core.errors import InputError, Unsupported
+from smtsem.core.locations import SPACES, Location, register
+from smtsem.core.ops import index_width
+from smtsem.core.program import Program
+from smtsem.core.targets import Machine
+from smtsem.graph import Node
+from smtsem.listings import Descriptor
+from smtsem.portable.function import (
     AXES,
     DISPATCH_POINTER,
     IMPLICITARG_POINTER,
@@ -18,15 +27,6 @@ from smtsem.binding.function import (
     WORKITEM_ID,
     Function,
 )
-from smtsem.binding.registers import SHADERS, has_scratch_instructions
-from smtsem.binding.transfers import unpack
-from smtsem.core.errors import InputError, Unsupported
-from smtsem.core.locations import SPACES, Location, register
-from smtsem.core.ops import index_width
-from smtsem.core.program import Program
-from smtsem.core.targets import Machine
-from smtsem.graph import Node
-from smtsem.listings import Descriptor
 from smtsem.recorder import Recorder
 
 STACK_POINTER = register("s", 32)

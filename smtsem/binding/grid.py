@@ -2,16 +2,16 @@
 
 from math import prod
 
-from smtsem.binding.function import (
+from smtsem.core.locations import ACTIVE, Location, mask_halves
+from smtsem.core.program import Program, Step
+from smtsem.graph import Node
+from smtsem.portable.function import (
     WORKGROUP_COUNT,
     WORKGROUP_ID,
     WORKGROUP_SIZE,
     WORKITEM_ID,
     Function,
 )
-from smtsem.core.locations import ACTIVE, Location, mask_halves
-from smtsem.core.program import Program, Step
-from smtsem.graph import Node
 from smtsem.pseudocode.conditions import HOLDS
 from smtsem.recorder import Recorder
 

@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING
 from smtsem.binding import overlaps
 from smtsem.binding.against_code import AgainstCode, may_reread_arguments
 from smtsem.binding.entry import kernarg_offsets
-from smtsem.binding.function import Apart, Function
 from smtsem.binding.pairs import ensuring_in_active_lanes, lone_obligation, pair_obligation
 from smtsem.binding.probes import probed_byte
-from smtsem.binding.reading import Reading
 from smtsem.core.errors import InputError, Source
 from smtsem.core.locations import SPACES, Location, display_order, locations_named
 from smtsem.core.obligation import Obligation
@@ -20,6 +18,8 @@ from smtsem.core.proof import Proof, Side
 from smtsem.core.targets import Machine
 from smtsem.holes import Hole
 from smtsem.listings import Listing, function_names
+from smtsem.portable.function import Apart, Function
+from smtsem.portable.reading import Reading
 from smtsem.pseudocode.conditions import read_condition
 from smtsem.sides import MACHINE_CODE, listing_of, machines_for, program_of
 

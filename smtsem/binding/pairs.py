@@ -5,7 +5,13 @@ from dataclasses import replace
 from smtsem import memory
 from smtsem.binding import grid
 from smtsem.binding.entry import STAND_INS
-from smtsem.binding.function import (
+from smtsem.binding.probes import probe, probed_address, probed_byte
+from smtsem.binding.transfers import poison_bits, program_of, unpack
+from smtsem.core.errors import InputError, Unsupported
+from smtsem.core.locations import ACTIVE, SPACES, UNDEFINED, Location, poison_of
+from smtsem.core.obligation import Obligation
+from smtsem.core.program import Program
+from smtsem.portable.function import (
     STACK_TOP,
     WORKITEM_ID,
     Function,
@@ -13,12 +19,6 @@ from smtsem.binding.function import (
     poison_bytes,
     poison_flag,
 )
-from smtsem.binding.probes import probe, probed_address, probed_byte
-from smtsem.binding.transfers import poison_bits, program_of, unpack
-from smtsem.core.errors import InputError, Unsupported
-from smtsem.core.locations import ACTIVE, SPACES, UNDEFINED, Location, poison_of
-from smtsem.core.obligation import Obligation
-from smtsem.core.program import Program
 from smtsem.pseudocode.conditions import HOLDS
 from smtsem.recorder import Recorder
 

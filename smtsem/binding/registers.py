@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import chain, count, islice
 from typing import NamedTuple, TypeAlias
 
-from smtsem.binding.function import Function, Variable
 from smtsem.core.errors import InputError, Position, Unsupported, suggestion
 from smtsem.core.locations import SPACES, Location, locations_named, register
 from smtsem.core.targets import Machine
+from smtsem.portable.function import Function, Variable
 
 SHADERS = tuple(f"amdgpu_{stage}" for stage in ("vs", "gs", "ps", "cs", "hs", "es", "ls"))
 _ORDINARY = ("ccc", "fastcc", "coldcc")

@@ -1,13 +1,13 @@
 """Records the moves between a function's variables and the machine's registers."""
 
 from smtsem import memory
-from smtsem.binding.function import STACK_TOP, Variable, poison_flag
 from smtsem.binding.registers import Field, Placement, Word, is_lane_mask
 from smtsem.core.errors import Position
 from smtsem.core.locations import ACTIVE, Location, poison_of
 from smtsem.core.ops import Op
 from smtsem.core.program import Program
 from smtsem.graph import Node
+from smtsem.portable.function import STACK_TOP, Variable, poison_flag
 from smtsem.recorder import Recorder
 
 

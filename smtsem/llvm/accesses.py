@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 
 from smtsem import memory
-from smtsem.binding.function import STACK_TOP, poison_bytes
-from smtsem.binding.reading import Reading
 from smtsem.core.errors import Unsupported
 from smtsem.core.locations import SPACES
 from smtsem.graph import Node
@@ -16,6 +14,8 @@ from smtsem.llvm.operations import recast
 from smtsem.llvm.pointers import ACCESSES, UNKNOWN, Pointers, accessed_type, address_of
 from smtsem.llvm.scope import Element, Elements, Scope
 from smtsem.llvm.types import CONSTANT_SPACE, SPACE_NAMES, Type
+from smtsem.portable.function import STACK_TOP, poison_bytes
+from smtsem.portable.reading import Reading
 from smtsem.pseudocode.values import Value
 
 _ATOMICS = {"xchg": "swap", "max": "smax", "min": "smin", "uinc_wrap": "inc", "udec_wrap": "dec"}

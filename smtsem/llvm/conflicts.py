@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
-from smtsem.binding.flow import Flow
-from smtsem.binding.function import Access, Apart
 from smtsem.core.locations import Location
 from smtsem.graph import Node
 from smtsem.llvm.ir import Definition, Instruction
 from smtsem.llvm.pointers import UNKNOWN, Base, Pointers, accessed_type, address_of
 from smtsem.llvm.scope import Scope
 from smtsem.llvm.types import CONSTANT_SPACE, SPACE_NAMES
+from smtsem.portable.flow import Flow
+from smtsem.portable.function import Access, Apart
 
 _WIDEST_ACCESS = 16
 _MOST_ACCESSES = 256

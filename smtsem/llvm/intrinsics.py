@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from functools import reduce
 
-from smtsem.binding import function as portable
 from smtsem.core.errors import InputError, Unsupported
 from smtsem.graph import Node
 from smtsem.llvm.elementwise import Operation
 from smtsem.llvm.ir import Instruction
 from smtsem.llvm.scope import Element, Elements, Scope
+from smtsem.portable import function as portable
 from smtsem.pseudocode.library import Definition, library
 from smtsem.pseudocode.values import Value
 

@@ -3,9 +3,6 @@
 from dataclasses import replace
 from typing import TypeAlias
 
-from smtsem.binding.flow import Block, Edge, Flow, linearise
-from smtsem.binding.function import Function, poison_flag
-from smtsem.binding.reading import Reading
 from smtsem.core.errors import SmtsemError, Unsupported
 from smtsem.core.locations import Location, mask_halves
 from smtsem.core.ops import Op
@@ -21,6 +18,9 @@ from smtsem.llvm.pointers import ACCESSES
 from smtsem.llvm.scope import Element, Elements, Scope
 from smtsem.llvm.undef import check_undef
 from smtsem.llvm.whole_wave import MARKERS, whole_wave_instructions
+from smtsem.portable.flow import Block, Edge, Flow, linearise
+from smtsem.portable.function import Function, poison_flag
+from smtsem.portable.reading import Reading
 
 BLOCK_LIMIT = 2000
 _BARRIERS = ("amdgcn.s.barrier", "amdgcn.wave.barrier")

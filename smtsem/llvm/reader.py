@@ -1,7 +1,5 @@
 """Reads a side that is written in IR."""
 
-from smtsem.binding.function import Function
-from smtsem.binding.reading import Reading
 from smtsem.core.mode import Mode
 from smtsem.core.proof import Side
 from smtsem.core.targets import TARGETS, wave_sizes
@@ -11,6 +9,8 @@ from smtsem.llvm.lifting import lift
 from smtsem.llvm.outline import outline_of
 from smtsem.llvm.parser import parse_function
 from smtsem.llvm.triples import module_triple, processor_of, wave_of
+from smtsem.portable.function import Function
+from smtsem.portable.reading import Reading
 from smtsem.pseudocode.library import library
 
 _TARGETS_BY_PREFERENCE = TARGETS[TARGETS.index("gfx900") :]

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from smtsem.binding.function import LARGEST_WORKGROUP, Function, Variable
 from smtsem.core.errors import InputError, Unsupported
 from smtsem.core.locations import Location
 from smtsem.core.program import Program
 from smtsem.llvm.attributes import UNCHECKED, forbids_poison, integers_in
 from smtsem.llvm.ir import Attributes, Definition
 from smtsem.llvm.types import Type
+from smtsem.portable.function import LARGEST_WORKGROUP, Function, Variable
 
 RESULT_NAME = "result"
 _NO_INPUT = '"amdgpu-no-'

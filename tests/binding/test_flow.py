@@ -4,12 +4,12 @@ import random
 
 import pytest
 
-from smtsem.binding.flow import Block, Edge, linearise
 from smtsem.core.errors import Position, Unsupported
 from smtsem.core.locations import ACTIVE, EXEC_LO, Location
 from smtsem.emulator.arrays import integers, row
 from smtsem.emulator.domain import Emulator
 from smtsem.executor import Executor, State
+from smtsem.portable.flow import Block, Edge, linearise
 from smtsem.recorder import Recorder
 
 WAVE = 32

@@ -1,0 +1,110 @@
+"""A piece of portable code, as the IR and PTX front ends hand it over.
+
+Its program runs in the lanes of EXEC and leaves EXEC as it found it. It reads its parameters'
+locations, the stand-ins below and memory. It writes its results' locations (only active lanes
+count), memory, UNDEFINED, and locations of its own, whose names start with `%` or `.`.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from smtsem.core.errors import Position
+from smtsem.core.locations import Location
+from smtsem.core.ops import MEMORY_WIDTH
+from smtsem.core.program import Program
+
+AXES = "xyz"
+WORKITEM_ID = tuple(Location(f".workitem_id.{axis}", 32, varying=True) for axis in AXES)
+WORKGROUP_ID = tuple(Location(f".workgroup_id.{axis}") for axis in AXES)
+WORKGROUP_SIZE = tuple(Location(f".workgroup_size.{axis}") for axis in AXES)
+WORKGROUP_COUNT = tuple(Location(f".workgroup_count.{axis}") for axis in AXES)
+KERNARG_POINTER = Location(".kernarg_segment_ptr", 64)
+DISPATCH_POINTER = Location(".dispatch_ptr", 64)
+IMPLICITARG_POINTER = Location(".implicitarg_ptr", 64)
+STACK_TOP = Location(".stack_top")
+"""Private memory from here up belongs to the function, so no pointer given to it reaches there."""
+
+LARGEST_WORKGROUP = 1024
+
+
+def poison_flag(element: Location) -> Location:
+    """Whether an element of a parameter or a result is poison. It is false unless written."""
+    return Location(f".is_poison.{element.name}", 1, element.varying)
+
+
+def poison_bytes(space: str) -> Location:
+    """An address space beside `space`, whose bytes are odd where that one's are poison."""
+    return Location(f"poison_in_{space}", MEMORY_WIDTH)
+
+
+class Access(NamedTuple):
+    """Where the program has noted the address and the lanes of an access."""
+
+    space: str
+    address: Location
+    enabled: Location
+    size: int
+
+
+class Apart(NamedTuple):
+    """Two accesses, one of which writes, that a compiler may take never to overlap."""
+
+    first: Access
+    second: Access
+    kind: Literal["promised", "unordered", "race"]
+    """The code promises it; or they are in different arms of a branch, or distinct places around
+    one pointer, which no order between lanes separates; or they are any others."""
+    is_often_used: bool
+    """Whether compilers are apt to reorder, merge or split them."""
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A parameter or a result."""
+
+    name: str
+    """What `bind` calls it: the name in the code, without `%`."""
+    elements: tuple[Location, ...]
+    """One for a scalar; a vector's lowest comes first. Those of a kernel are uniform."""
+    extension: Literal["zero", "sign"] | None = None
+    """What a calling convention puts in the rest of the register."""
+    in_sgprs: bool = False
+    is_float: bool = False
+    may_be_poison: bool = False
+    """Of a parameter: the caller may pass poison."""
+    alignment: int | None = None
+    """Of a kernel's parameter, in bytes; by default its size, rounded up to a power of two."""
+    aliases: tuple[str, ...] = ()
+    """Other names by which `bind` knows it."""
+    offset: int | None = None
+    """Of a kernel's parameter, if it does not just follow the one before."""
+
+    @property
+    def width(self) -> int:
+        return sum(element.width for element in self.elements)
+
+
+@dataclass(frozen=True)
+class Function:
+    """A `fragment` has no signature: its parameters are the names that it reads before writing
+    them, its results are the names that it writes, and one name may be both."""
+
+    name: str
+    position: Position
+    kind: Literal["fragment", "function", "kernel"]
+    parameters: tuple[Variable, ...]
+    results: tuple[Variable, ...]
+    program: Program
+    convention: str = "ccc"
+    """Of a function, by LLVM's name."""
+    workgroup_size: tuple[int, int, int] | None = None
+    """The size that a kernel requires."""
+    largest_workgroup: int = LARGEST_WORKGROUP
+    rules: frozenset[str] = frozenset()
+    unused_inputs: frozenset[str] = frozenset()
+    """Implicit inputs whose SGPRs are free for parameters, such as `dispatch-ptr`."""
+    unchecked: frozenset[str] = frozenset()
+    """Promises and effects that the program does not spell out. A replacement may not add any."""
+    ordering: tuple[str, ...] = ()
+    """Of IR: its volatile and synchronising operations, which one wave alone cannot observe."""
+    apart: tuple[Apart, ...] = ()
