@@ -9,7 +9,7 @@ from statistics import median
 from tabulate import tabulate
 
 from benchmarks.processes import prove
-from benchmarks.workloads import GENERATORS, peepholes, schedules
+from benchmarks.workloads import GENERATORS, memory, peepholes, schedules
 from benchmarks.workloads.pairs import Workload, proof_file
 
 GROWING: dict[str, tuple[Callable[[Random, bool, int], Workload], int]] = {
@@ -17,8 +17,10 @@ GROWING: dict[str, tuple[Callable[[Random, bool, int], Workload], int]] = {
     "peepholes-cross-lane": (partial(peepholes.chain, rules=peepholes.CROSS_LANE), 850),
     "identities": (partial(peepholes.chain, rules=peepholes.IDENTITIES), 720),
     "rescheduled": (schedules.rescheduled, 2000),
+    "tiled-transpose": (memory.tiled_transpose, 25),
+    "rescheduled-kernel": (memory.rescheduled_kernel, 500),
 }
-"""Each with a size that gives about 4,000 instructions a pair."""
+"""Each with a size that gives about 4,000 instructions a pair, or up to 1,000 with memory."""
 
 
 def fresh_draws(folder: Path, draws: int, seed: int) -> str:

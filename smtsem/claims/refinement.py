@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from smtsem.claims import witnesses
+from smtsem.claims.loop_bounds import within_bounds
 from smtsem.claims.runs import Run, Runs
 from smtsem.claims.witnesses import Witness, dependents
 from smtsem.core.errors import Undecided
@@ -63,7 +64,16 @@ class Refinement:
     def counterexample(self) -> Inputs | None:
         """The entry state with both sides' choices, or None if the obligation is proved."""
         self._first = self._attempt(witnesses.matching(self.terms, self._after_choices()))
-        tried, guesses = [self._with_stores_paired(self._first)], self._guesses()
+        first = self._with_stores_paired(self._first)
+        if not self.terms.ranked:
+            self.rules.discard(LANE_ORDER)
+        if not (self.after.executor.cut_loop or first.run.executor.cut_loop):
+            return self._search(first)
+        with within_bounds(self.prover, first.finished, self._unfinished(first)):
+            return self._search(first)
+
+    def _search(self, first: _Attempt) -> Inputs | None:
+        tried, guesses = [first], self._guesses()
         goals, finished = tried[0].goals, tried[0].finished
         for _ in range(_MOST_GUESSES):
             found = self._falsify_regrouped(goals) if self.reassociate else self._falsify(goals)
@@ -185,12 +195,15 @@ class Refinement:
 
     def _require(self, finished: Node, attempt: _Attempt) -> None:
         if self.prover.falsify([finished]) is not None:
-            loop = self.after.executor.cut_loop or attempt.run.executor.cut_loop
-            if loop is None:  # only PTX gives up without a loop
-                raise Undecided("threads on different paths may meet at .sync instructions")
-            raise Undecided(
-                f"this loop may run more than {self.runs.unroll} times; raise unroll", loop
-            )
+            raise self._unfinished(attempt)
+
+    def _unfinished(self, attempt: _Attempt) -> Undecided:
+        loop = self.after.executor.cut_loop or attempt.run.executor.cut_loop
+        if loop is None:  # only PTX gives up without a loop
+            return Undecided("threads on different paths may meet at .sync instructions")
+        return Undecided(
+            f"this loop may run more than {self.runs.unroll} times; raise unroll", loop
+        )
 
     def _shrunk(self, found: Inputs) -> Inputs | None:
         """Keeps a check false that before's nearest choices do not mend; None if they mend all."""
