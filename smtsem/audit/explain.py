@@ -23,7 +23,9 @@ class Version(NamedTuple):
 
 
 def versions_of(word: str, targets: Sequence[str]) -> list[Version]:
-    """Of a mnemonic as a user writes it, or of a function or a rule."""
+    """Of a mnemonic as a user writes it, of a PTX opcode, or of a function or a rule."""
+    if forms := library().versions("ptx", word) or library().versions("ptx", word.split(".")[0]):
+        return [_ptx_version(word, form, targets[-1]) for form in forms]
     name = word if _is_block(word) else split_suffix(word.lower())[0]
     found: dict[Definition, tuple[list[str], dict[Definition, None]]] = {}
     for target in targets:
@@ -43,6 +45,12 @@ def versions_of(word: str, targets: Sequence[str]) -> list[Version]:
         )
         for definition, (having, used) in found.items()
     ]
+
+
+def _ptx_version(name: str, form: Definition, target: str) -> Version:
+    used = used_by(form, name, target)
+    functions, rules = (tuple(each for each in used if each.kind == kind) for kind in _OTHER_KINDS)
+    return Version(name, ("PTX",), form, functions, rules)
 
 
 def _is_block(name: str) -> bool:

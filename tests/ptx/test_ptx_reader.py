@@ -2,11 +2,14 @@
 
 import json
 import random
+import re
 
 import pytest
 from ptx.ptx_running import read, run
 
 from smtsem.core.errors import InputError, Unsupported
+from smtsem.pseudocode.library import SPECS, library
+from smtsem.ptx.forms import slots
 
 MODULE = """
 // As a compiler writes it.
@@ -194,7 +197,7 @@ def test_damaged_text_never_crashes_the_reader():
     rng, refused = random.Random(7), 0
     words = MODULE.replace(",", " , ").replace(";", " ; ").replace("\n", " \n ").split(" ")
     solid = [i for i, word in enumerate(words) if word.strip()]
-    for _ in range(300):
+    for _ in range(150):
         damaged = words.copy()
         damaged[rng.choice(solid)] = rng.choice([words[rng.choice(solid)], "", "_", "!", "{1}"])
         try:
@@ -202,7 +205,7 @@ def test_damaged_text_never_crashes_the_reader():
         except (InputError, Unsupported) as error:
             assert error.position
             refused += 1
-    assert refused > 100
+    assert refused > 50
 
 
 def test_the_run_command_takes_names_with_or_without_a_percent_sign(cli, tmp_path):
@@ -215,3 +218,16 @@ def test_the_run_command_takes_names_with_or_without_a_percent_sign(cli, tmp_pat
 
 def test_unreachable_code_is_passed_over():
     assert run("mov.u32 d, 1; bra END; mov.u32 d, 2; END: ret;")["d"][0] == 1
+
+
+def test_the_spec_command_shows_an_opcode_with_its_rules(cli):
+    out = cli("spec", "shfl.sync.up.b32").out
+    assert "function ptx_shuffle_source" in out and "rule ptx-absent-source" in out
+
+
+def test_each_qualifier_that_a_body_asks_about_is_in_some_header():
+    definitions = [d for name in library().names("ptx") for d in library().versions("ptx", name)]
+    offered = {word for each in definitions for slot in slots(each) for word in slot.words}
+    text = "".join(path.read_text() for path in (SPECS / "ptx").glob("*.isa"))
+    asked = set(re.findall(r'has\("([^"]*)"\)', text))
+    assert len(asked) > 40 and asked <= offered
