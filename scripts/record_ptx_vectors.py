@@ -112,7 +112,7 @@ def declarations(code: Function) -> list[str]:
 
 
 def kernel_for(fragment: str, code: Function) -> str:
-    """Loads the parameters from the first rows of its buffer, and stores the results in the rest."""
+    """Loads the parameters from its buffer's first rows, and stores the results in the rest."""
     variables = [*code.parameters, *code.results]
     lines = [
         ".reg .b64 %slot; .reg .b32 %word;",

@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-KNOWN_CYCLE = {"binding"}
 
 
 def layers():
@@ -30,9 +29,7 @@ def test_a_layer_imports_only_earlier_ones():
     backward = {
         (path.name, module)
         for path, layer, module in imports()
-        if module.startswith("smtsem.")
-        and module.split(".")[1] not in KNOWN_CYCLE
-        and order.index(module.split(".")[1]) > order.index(layer)
+        if module.startswith("smtsem.") and order.index(module.split(".")[1]) > order.index(layer)
     }
     assert backward == set()
 

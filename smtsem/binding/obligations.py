@@ -112,7 +112,7 @@ class _Binder:
         if ir is None:
             from smtsem.ptx.reader import read_ptx
 
-            return read_ptx(self.sides[index], self.machines[index], self.holes)
+            return read_ptx(self.sides[index], self.machines[index], self.holes, not is_after)
         both_are_ir = len(self.ir) == 2 and all(self.ir)
         return ir.read(Reading(self.machines[index], is_after, both_are_ir, tears and not is_after))
 

@@ -3,11 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from smtsem.binding import flow
 from smtsem.core.errors import InputError, Position, SmtsemError, Unsupported
 from smtsem.core.locations import Location
 from smtsem.core.program import Operand, Program, Step
 from smtsem.core.targets import Machine
+from smtsem.portable import flow
 from smtsem.ptx.access import Holder, Shape, access
 from smtsem.ptx.flatten import Code
 from smtsem.ptx.forms import Form
@@ -150,9 +150,9 @@ def _spaces(instruction: Instruction) -> set[str]:
 
 
 def _check_space(instruction: Instruction, operand: object) -> None:
-    if isinstance(operand, Place) and operand.in_brackets and isinstance(operand.base, Storage):
-        if operand.base.space not in _spaces(instruction):
-            raise Unsupported(f"an access to a .{operand.base.space} variable without that space")
+    base = operand.base if isinstance(operand, Place) and operand.in_brackets else None
+    if isinstance(base, Storage) and base.space not in _spaces(instruction):
+        raise Unsupported(f"an access to a .{base.space} variable without that space")
 
 
 def _steps(checked: _Checked, setting: Setting, machine: Machine) -> list[Step]:

@@ -3,11 +3,11 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from smtsem.binding import function as launch
 from smtsem.core.locations import ACTIVE, CUT_SHORT, UNDEFINED, Location
 from smtsem.core.program import Routine
 from smtsem.core.targets import Machine
 from smtsem.graph import Node
+from smtsem.portable import function as launch
 from smtsem.pseudocode.lowering import Lowering
 from smtsem.pseudocode.places import Frame
 from smtsem.pseudocode.values import Operand, Type, Value, is_float, static

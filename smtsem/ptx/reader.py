@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from smtsem.binding.function import LARGEST_WORKGROUP, Function, Variable
 from smtsem.core.errors import InputError, Position, suggestion
 from smtsem.core.program import Program
 from smtsem.core.proof import Side
 from smtsem.core.targets import Machine
 from smtsem.holes import Hole
+from smtsem.portable.function import LARGEST_WORKGROUP, Function, Variable
 from smtsem.ptx.access import settle_widths
 from smtsem.ptx.body import Body
 from smtsem.ptx.contraction import with_contractions

@@ -1,1 +1,0 @@
-from smtsem.portable.flow import *  # noqa: F403

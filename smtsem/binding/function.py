@@ -1,1 +1,0 @@
-from smtsem.portable.function import *  # noqa: F403
