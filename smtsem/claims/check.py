@@ -8,6 +8,7 @@ from itertools import islice
 
 from smtsem.claims.counterexample import replay
 from smtsem.claims.each import Instance, describe, instances
+from smtsem.claims.full_waves import with_room_for_all_lanes
 from smtsem.claims.obligations import obligation_of, with_ranges
 from smtsem.claims.refinement import Refinement
 from smtsem.core.errors import InputError, Position, SmtsemError, Source, Undecided, Unsupported
@@ -118,6 +119,8 @@ def _decide(case: _Case, solver: Solver) -> Result | None:
     if obligation.same_code:
         obligation = replace(obligation, before=Program(), after=Program())
     refinement = Refinement(obligation, solver, unroll, proof.reassociate)
+    if weaker := with_room_for_all_lanes(refinement):
+        return _decide(replace(case, obligation=weaker), solver)
     if refinement.is_vacuous():
         return None
     try:

@@ -55,3 +55,23 @@ def test_ending_the_wave_is_an_effect(before, after, reason):
 )
 def test_pseudocode_cannot_lose_a_write_in_a_variable(code, verdict):
     assert decide(code, "s_nop 0", "pseudocode").verdict == verdict
+
+
+@pytest.mark.parametrize("highest, is_proved", [(63, True), (62, False)])
+def test_stores_that_overlap_in_each_full_wave_do_not_excuse_it(highest, is_proved):
+    before = """define i32 @f(ptr addrspace(3) inreg noundef %p) {
+      %low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+      %lane = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)
+      %own = getelementptr i32, ptr addrspace(3) %p, i32 %lane
+      %next = getelementptr i32, ptr addrspace(3) %own, i32 1
+      store i32 1, ptr addrspace(3) %own
+      store i32 1, ptr addrspace(3) %next
+      ret i32 %lane
+    }"""
+    after = (
+        "v_mbcnt_lo_u32_b32 v0, -1, 0|v_mbcnt_hi_u32_b32 v0, -1, v0|v_lshl_add_u32 v1, v0, 2, s0|"
+        "v_mov_b32 v2, 1|ds_write_b32 v1, v2|ds_write_b32 v1, v2 offset:4|"
+        f"v_min_u32 v0, {highest}, v0"
+    )
+    result = decide(before, after, "llvm", target="gfx942")
+    assert result.verdict in (["proved"] if is_proved else ["refuted", "unknown"])
