@@ -19,7 +19,9 @@ from smtsem.memory import SAME_MEMORY
 from smtsem.pseudocode.wave import read_pseudocode
 from soundness.waves import WAVES, FromJson, Waves
 
-_PLAIN_STEPS = 60_000
+_PLAIN_EFFORT = 60_000
+_MOST_PLAIN_STEPS = 18
+_MOST_PLAIN_OPERATIONS = 400
 _OTHER_CHOICES = 40
 
 
@@ -160,8 +162,14 @@ def can_hold(pair, obligation, seed):
 
 def plain_verdict(obligation, lane):
     """True if the plain encoding finds a failure in the lane; None if it cannot tell."""
+    steps = (*obligation.before.steps, *obligation.after.steps)
+    if (
+        len(steps) > _MOST_PLAIN_STEPS
+        or sum(len(s.routine.code) for s in steps) > _MOST_PLAIN_OPERATIONS
+    ):
+        return None
     with suppress(NotPlain, SmtsemError, RecursionError):
-        return can_fail(obligation, [lane], _PLAIN_STEPS)
+        return can_fail(obligation, [lane], _PLAIN_EFFORT)
     return None
 
 
