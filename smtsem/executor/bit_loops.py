@@ -147,7 +147,7 @@ class _BitLoop:
 
     def _merged(self, place: int, new: State[Node], old: State[Node]) -> State[Node]:
         """`new` if the mask has this bit, else `old`."""
-        changed = new.values.keys() - {ACTIVE, *self.registers}
+        changed = (new.values | old.values).keys() - {ACTIVE, *self.registers}
         merged = old.copy()
         for location in sorted(changed):
             if new.read(location) is not old.read(location):

@@ -75,3 +75,16 @@ def test_stores_that_overlap_in_each_full_wave_do_not_excuse_it(highest, is_prov
     )
     result = decide(before, after, "llvm", target="gfx942")
     assert result.verdict in (["proved"] if is_proved else ["refuted", "unknown"])
+
+
+def test_a_loop_over_bits_keeps_only_what_its_last_trip_writes_on_the_way_out():
+    """s5 is set only if bit 0 is the last bit, and not whenever it is among them."""
+    loop = (
+        "s_and_b32 s2, s0, 3|s_cbranch_scc0 done|"
+        "again:|s_ff1_i32_b32 s3, s2|s_bitset0_b32 s2, s3|s_cmp_lg_u32 s2, 0|s_cbranch_scc1 again|"
+        "s_cmp_lg_u32 s3, 0|s_cbranch_scc1 skip|s_mov_b32 s5, 1|"
+        "skip:|s_cmp_lg_u32 s2, 0|s_cbranch_scc1 again|done:"
+    )
+    tests = {"proved": "s_and_b32 s2, s0, 3|s_cmp_eq_u32 s2, 1", "refuted": "s_bitcmp1_b32 s0, 0"}
+    for verdict, test in tests.items():
+        assert decide(loop, f"{test}|s_cselect_b32 s5, 1, s5", outputs=["s5"]).verdict == verdict
