@@ -22,12 +22,20 @@ from smtsem.core.errors import InputError, Source, Unsupported
 from smtsem.core.ops import ones
 from smtsem.core.targets import TARGETS, Machine, wave_sizes
 
-# Lines that llvm-mc accepts and then encodes wrongly. The reader refuses them.
-_MISENCODED = re.compile(
-    r"buffer_.*: only llvm-mc accepts it \(the offset must be from 0 to 4095"  # it cuts the offset
-    r"|.*TH_ATOMIC_RETURN.*: only llvm-mc .* returning a value"  # it returns into v0
-    r"|scratch_.*: only llvm-mc accepts it \(null cannot"  # on gfx10 it takes v0 as the address
-)
+# The differences that are meant, or that come from an accident of LLVM's parser.
+_KNOWN = [
+    # llvm-mc accepts these and then encodes something else.
+    r"buffer_.*: only llvm-mc accepts it \(the offset must be from 0 to 4095",
+    r".*TH_ATOMIC_RETURN.*: only llvm-mc .* returning a value",
+    r"(scratch_|global_\w+_addtid).* (null|exec)\b.*: only llvm-mc",
+    r"v_fma_mix.* (row_|quad_|dpp8).*: only llvm-mc .* no literal",
+    r"v_pk_fmac_f16.*(neg\(|abs\(|\|).*: it encodes v_pk_fmac_f16_sdwa",
+    # Without true16, its exponent is neither a 16-bit operand nor a 32-bit one.
+    r"v_ldexp_f16\w* v\d+, .*: (only llvm-mc accepts it \(.* range of f16|its literal|it has)",
+    # smtsem accepts these, and gives them the meaning of the spelling that llvm-mc wants.
+    r"v_cmp_\w+ lit\(.*: only smtsem",
+    r"v_fmac_f16\w* v\d+\.h, .*op_sel:\[\d,\d,(1|1,0|0,1)\].*: only smtsem",
+]
 _WITHOUT_FORMS = MEMORY_ENCODINGS - {"ds"}
 _DEFAULTS = {
     "row_mask": 15, "bank_mask": 15, "dst_sel": 6, "src0_sel": 6, "src1_sel": 6, "dst_unused": 2,
@@ -97,6 +105,10 @@ def _is_printed_faithfully(instruction: Instruction) -> bool:
     )
 
 
+def is_known(disagreement: str) -> bool:
+    return any(re.match(pattern, disagreement) for pattern in _KNOWN)
+
+
 def disagreements(target: str, wave: int, lines: Sequence[str]) -> Iterator[str]:
     """From gfx11, a line counts as accepted if it is with true16 or without."""
     machine = Machine(target, wave)
@@ -107,8 +119,7 @@ def disagreements(target: str, wave: int, lines: Sequence[str]) -> Iterator[str]
         style = next((each for each in styles if answers[each][index]), styles[0])
         ours, answer = _read(line, machine), answers[style][index]
         if difference := _difference(ours, answer):
-            if not _MISENCODED.match(f"{line}: {difference}"):
-                yield f"{line}: {difference}"
+            yield f"{line}: {difference}"
         elif isinstance(ours, Instruction) and _is_printed_faithfully(ours):
             accepted[style].append((line, ours, answer.encoding))
     for style, cases in accepted.items():
@@ -136,17 +147,20 @@ def all_lines(
 
 
 def main(variations: str = "4", seed: str = "0", *targets: str) -> int:
-    count = found = 0
+    count = found = known = 0
     for target in targets or TARGETS:
         for wave in wave_sizes(target):
             choices = random.Random(f"{seed}/{target}/{wave}")
             lines = all_lines(target, wave, int(variations), choices)
             count += len(lines)
             for disagreement in disagreements(target, wave, lines):
-                print(f"{target} wave{wave}: {disagreement}")
-                found += 1
+                if is_known(disagreement):
+                    known += 1
+                else:
+                    print(f"{target} wave{wave}: {disagreement}")
+                    found += 1
     names = {*defined_names(True), *defined_names(False)}
-    print(f"{len(names)} mnemonics, {count} lines, {found} disagreements")
+    print(f"{len(names)} mnemonics, {count} lines, {known} known differences, {found} others")
     return int(found > 0)
 
 

@@ -15,6 +15,14 @@ from smtsem.holes import Hole, Integer
 NESTING_LIMIT = 64
 _INTEGER = re.compile(r"(?:0x([\da-f]+)|0b([01]+)|(0[0-7]*)|([1-9]\d*))u?l{0,2}")
 _LOCAL_LABEL = re.compile(r"\d+[bf]")
+# The names that the assembler defines for s_version.
+_SYMBOLS = {
+    f"UC_VERSION_{name}": value
+    for name, value in [
+        ("GFX7", 0), ("GFX10", 4), ("GFX11", 6), ("GFX12", 9),
+        ("W64_BIT", 0x2000), ("W32_BIT", 0x4000), ("MDP_BIT", 0x8000),
+    ]
+}  # fmt: skip
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 Tree: TypeAlias = lark.Tree[lark.Token]
@@ -50,6 +58,8 @@ def evaluate(tree: Tree, known_holes: Sequence[Hole], depth: int = 0) -> Value:
     token = next((str(child) for child in tree.children if isinstance(child, lark.Token)), "")
     parts = [evaluate(c, known_holes, depth + 1) for c in tree.children if isinstance(c, lark.Tree)]
     match tree.data:
+        case "word" if token in _SYMBOLS:
+            return _SYMBOLS[token]
         case "word":
             return Address(token) if "@" in token else register_named(token.lower()) or token
         case "integer":

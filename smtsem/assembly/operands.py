@@ -71,7 +71,8 @@ def bind_slot(
         operand = _as_read(_constant(value, field.marks, parameter, slot, form), slot, modifiers)
     else:
         raise InputError("expected a number")
-    if "lit" in operand.marks and "literal" not in slot.takes and not form.has_literal:
+    has_room = ("literal" in slot.takes or form.has_literal) and not form.extension
+    if "lit" in operand.marks and not has_room:
         message = f"on {machine.target} this operand takes inline constants, but no literal"
         raise literal_error(message, [operand])
     return operand
@@ -102,7 +103,9 @@ def _with_sign(mark: str, number: Integer | float, width: int) -> Integer | floa
     """Where the encoding has no bit for `neg` or `abs`, the assembler changes the number."""
     if isinstance(number, float):
         return -number if mark == "neg" else abs(number)
-    if width == 64 or not holes.within(number, -(1 << width - 1), ones(width)):
+    if width == 64:
+        raise Unsupported(f"{mark} of an integer in a short form; write the _e64 suffix")
+    if not holes.within(number, -(1 << width - 1), ones(width)):
         raise InputError(f"{mark} cannot be applied to this integer")
     bits = holes.known(number) & ones(width)
     return bits ^ 1 << width - 1 if mark == "neg" else bits & ones(width - 1)
@@ -115,8 +118,11 @@ def _as_read(operand: Operand, slot: Slot, modifiers: Mapping[str, Integer]) -> 
     if read == "mix":
         source = int(parameter.name[1:])
         read = "f16" if holes.known(modifiers.get("op_sel_hi", 0)) >> source & 1 else "f32"
-    if read == written or read not in ("f16", "bf16", "f32") or "narrow" in operand.marks:
-        return operand
-    bits = holes.known(operand.value or 0)
-    is_inline = "lit" not in operand.marks
-    return operand._replace(value=reformatted_inline(bits, written, read) if is_inline else bits)
+    if read in ("b16", "i16", "u16") and written == "f16" and "lit" not in operand.marks:
+        if not holes.within(operand.value or 0, -16, 64):
+            raise Unsupported("an inline float here, whose format is not documented")
+    elif read != written and read in ("f16", "bf16", "f32") and "narrow" not in operand.marks:
+        bits = holes.known(operand.value or 0)
+        if "lit" not in operand.marks:
+            return operand._replace(value=reformatted_inline(bits, written, read))
+    return operand

@@ -3,7 +3,7 @@ import random
 import pytest
 from assembly.running import read
 
-from scripts.instruction_table.differential import all_lines, disagreements
+from scripts.instruction_table.differential import all_lines, disagreements, is_known
 from scripts.instruction_table.samples import defined_names, sample_lines
 from smtsem.assembly.binding import definition_of
 from smtsem.assembly.forms import all_mnemonics, find_mnemonic, split_suffix
@@ -32,7 +32,7 @@ def llvm_22():
 def test_llvm_mc_agrees_on_a_slice(target, wave):
     lines = all_lines(target, wave, 2, random.Random(f"{target}/{wave}"), share=0.05)
     assert len(lines) > 200
-    assert list(disagreements(target, wave, lines)) == []
+    assert [each for each in disagreements(target, wave, lines) if not is_known(each)] == []
 
 
 @pytest.mark.usefixtures("llvm_22")
