@@ -83,6 +83,16 @@ def load_kernel_arguments(recorder: Recorder, function: Function) -> None:
         unpack(recorder, parameter.elements, bits)
 
 
+def load_sizes(recorder: Recorder, needed: set[Location]) -> None:
+    """From the implicit arguments, where code objects from version 5 keep them."""
+    for first, size, stand_ins in ((0, 4, WORKGROUP_COUNT), (12, 2, WORKGROUP_SIZE)):
+        for axis, stand_in in enumerate(stand_ins):
+            if stand_in in needed and stand_in not in recorder.written:
+                address = _at(recorder, IMPLICITARG_POINTER, first + size * axis)
+                value = memory.load(recorder, "memory", address, 8 * size)
+                recorder.write(stand_in, recorder.resize(value, 32))
+
+
 class Entry:
     """Records the setup, and gives the stand-ins their values."""
 
@@ -113,7 +123,7 @@ class Entry:
             if pointer in self.needed or (pointer is IMPLICITARG_POINTER and self._needs_sizes()):
                 self._pointer(pointer, _sgprs(range(first, first + 2)), 2)
         if IMPLICITARG_POINTER in recorder.written:
-            self._sizes()
+            load_sizes(recorder, self.needed)
 
     def _stack(self) -> None:
         """Through a buffer, the stack pointer counts the bytes of the whole wave."""
@@ -183,7 +193,7 @@ class Entry:
         if KERNARG_POINTER in recorder.written and IMPLICITARG_POINTER not in recorder.written:
             end = kernarg_offsets(self.function)[1]
             recorder.write(IMPLICITARG_POINTER, _at(recorder, KERNARG_POINTER, end + -end % 8))
-            self._sizes()
+            load_sizes(recorder, self.needed)
         if needs_arguments:
             self.needed.add(KERNARG_POINTER)
 
@@ -205,16 +215,6 @@ class Entry:
 
     def _needs_sizes(self) -> bool:
         return bool(self.needed & {*WORKGROUP_SIZE, *WORKGROUP_COUNT})
-
-    def _sizes(self) -> None:
-        """Where code objects from version 5 keep them."""
-        recorder = self.recorder
-        for first, size, stand_ins in ((0, 4, WORKGROUP_COUNT), (12, 2, WORKGROUP_SIZE)):
-            for axis, stand_in in enumerate(stand_ins):
-                if stand_in in self.needed and stand_in not in recorder.written:
-                    address = _at(recorder, IMPLICITARG_POINTER, first + size * axis)
-                    value = memory.load(recorder, "memory", address, 8 * size)
-                    recorder.write(stand_in, recorder.resize(value, 32))
 
     def _pointer(self, stand_in: Location, registers: list[Location], zeros: int) -> None:
         recorder = self.recorder

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from smtsem import memory
 from smtsem.binding import grid
-from smtsem.binding.entry import STAND_INS
+from smtsem.binding.entry import STAND_INS, load_sizes
 from smtsem.binding.probes import probe, probed_address, probed_byte
 from smtsem.binding.transfers import poison_bits, program_of, unpack
 from smtsem.core.errors import InputError, Unsupported
@@ -12,7 +12,12 @@ from smtsem.core.locations import ACTIVE, SPACES, UNDEFINED, Location, poison_of
 from smtsem.core.obligation import Obligation
 from smtsem.core.program import Program
 from smtsem.portable.function import (
+    DISPATCH_POINTER,
+    IMPLICITARG_POINTER,
+    KERNARG_POINTER,
     STACK_TOP,
+    WORKGROUP_COUNT,
+    WORKGROUP_SIZE,
     WORKITEM_ID,
     Function,
     Variable,
@@ -29,6 +34,7 @@ def pair_obligation(before: Function, after: Function, wave: int, with_poison: b
     """`with_poison`: both are IR, so arguments and memory may hold poison."""
     parameters, results = _matched(before, after)
     _check_promises(before, after, with_poison)
+    _check_pointers(before, after)
     starts, ends = [Recorder(wave), Recorder(wave)], [Recorder(wave), Recorder(wave)]
     for old, new in parameters:
         unpack(starts[1], new.elements, starts[1].concat(*map(starts[1].input, old.elements[::-1])))
@@ -103,8 +109,13 @@ def free_stand_ins(function: Function, program: Program, wave: int) -> Program:
     values = {each: recorder.input(each._replace(name=name)) for name, each in STAND_INS.items()}
     ids = grid.workitem_ids(recorder, function, [values[each] for each in WORKITEM_ID])
     values |= dict(zip(WORKITEM_ID, ids, strict=True)) | {STACK_TOP: recorder.const(-1, 32)}
+    for pointer in sorted(read & {KERNARG_POINTER, IMPLICITARG_POINTER, DISPATCH_POINTER}):
+        zeros = recorder.const(0, 4 if pointer == KERNARG_POINTER else 2)
+        recorder.write(pointer, recorder.insert(values[pointer], 0, zeros))
+    if IMPLICITARG_POINTER in read:
+        load_sizes(recorder, read)
     for stand_in, value in values.items():
-        if stand_in in read:
+        if stand_in in read and stand_in not in recorder.written:
             recorder.write(stand_in, value)
     return program_of(recorder, function.position)
 
@@ -164,6 +175,15 @@ def _check_promises(before: Function, after: Function, both_are_ir: bool) -> Non
     )
     if both_are_ir and (old != new or before.convention != after.convention):
         raise InputError(f"{after.name} and {before.name} differ in signature", after.position)
+
+
+def _check_pointers(before: Function, after: Function) -> None:
+    """What these point to is not tied to the values that the other side names."""
+    old, new = (grid.locations_read(each.program) for each in (before, after))
+    if KERNARG_POINTER in old ^ new:
+        raise Unsupported("only one side reads the kernarg segment by its address", after.position)
+    if DISPATCH_POINTER in old ^ new and (old | new) & {*WORKGROUP_SIZE, *WORKGROUP_COUNT}:
+        raise Unsupported("a size that one side takes from the dispatch packet", after.position)
 
 
 def _pass_poison(starts: list[Recorder], old: Variable, new: Variable) -> None:

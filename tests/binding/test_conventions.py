@@ -1,7 +1,7 @@
 """What machine code may assume and must preserve. Each case has a right and a wrong listing."""
 
 import pytest
-from ir_proofs import against, function
+from ir_proofs import against, decide, function, side
 
 RETURN = "|s_setpc_b64 s[30:31]"
 IDENTITY = function("i32 (i32 %a)", "ret i32 %a")
@@ -161,3 +161,14 @@ def test_neighbouring_stores_may_merge():
     ]
     assert [each.verdict for each in results] == ["proved", "refuted"]
     assert "no-aliasing" in results[0].rules
+
+
+@pytest.mark.parametrize(("offset", "verdict"), [(12, "proved"), (14, "refuted")])
+def test_the_workgroup_size_of_ptx_is_an_implicit_argument_of_ir(offset, verdict):
+    ir = function(
+        "i32 ()",
+        "%p = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr() | "
+        f"%q = getelementptr i8, ptr addrspace(4) %p, i32 {offset} | "
+        "%n = load i16, ptr addrspace(4) %q | %d = zext i16 %n to i32 | ret i32 %d",
+    )
+    assert decide(side("mov.u32 d, %ntid.x;", "ptx"), side(ir)).verdict == verdict
