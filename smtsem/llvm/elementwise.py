@@ -8,6 +8,7 @@ from smtsem.llvm.instructions import FAST_MATH
 from smtsem.llvm.scope import Element, Elements, Scope, typed
 from smtsem.llvm.types import Type
 from smtsem.pseudocode.library import Definition
+from smtsem.pseudocode.values import Value
 
 _UNMODELLED_FLAGS = ("fast", "reassoc", "arcp", "afn")
 _POISONED_BY = {"nnan": "isNAN", "ninf": "isINF"}
@@ -78,15 +79,19 @@ class Operation:
             self._check_division(operands)
         result = Element(self._contracted(self._call(self.name, nodes), operands), poison)
         if "sign" in traits and operands[0].plain:
-            result = result._replace(plain=self._call(self.name, [operands[0].plain]))
+            plain = self._call(self.name, [operands[0].plain])
+            result = result._replace(plain=plain, signals=operands[0].signals)
         if not (self.flags or "arithmetic" in traits):
             return self._with_factors(result, operands)
         result = with_fast_math(scope, result, self.result.element, self.flags)
         for operand, type_ in zip(operands, self.types, strict=True):
             result = _poisoned(scope, result, operand.number, type_, self.flags)
         if "arithmetic" in traits:
-            any_nan = scope.node("ir_any_nan", typed(result.bits, self.result.element))
-            result = Element(any_nan, result.poison, plain=result.bits)
+            signals = recorder.or_(*map(scope.may_signal, operands, self.types))
+            any_nan = scope.node(
+                "ir_any_nan", typed(result.bits, self.result.element), Value(signals)
+            )
+            result = Element(any_nan, result.poison, plain=result.bits, signals=signals)
         return self._with_factors(result, operands)
 
     def _check_division(self, operands: Elements) -> None:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import accumulate
 
 from smtsem.core.errors import Unsupported
@@ -22,9 +23,10 @@ def compute(scope: Scope, instruction: Instruction, operands: Sequence[Elements]
 
 
 def chosen(scope: Scope, condition: Node, a: Element, b: Element) -> Element:
+    if condition.value is not None:
+        return a if condition.value else b
     select = scope.recorder.select
-    plain = select(condition, a.number, b.number) if a.plain or b.plain else None
-    return Element(select(condition, a.bits, b.bits), select(condition, a.poison, b.poison), plain)
+    return Element(select(condition, a.bits, b.bits), select(condition, a.poison, b.poison))
 
 
 def _or_poison(scope: Scope, element: Element, poison: Node) -> Element:
@@ -38,7 +40,12 @@ def _select(
     for i, (x, y) in enumerate(zip(a, b, strict=True)):
         condition = conditions[i % len(conditions)]
         result = _or_poison(scope, chosen(scope, condition.bits, x, y), condition.poison)
-        results.append(with_fast_math(scope, result, instruction.type.leaves[i], instruction.flags))
+        type_ = instruction.type.leaves[i]
+        if x.plain or y.plain:
+            select = partial(scope.recorder.select, condition.bits)
+            signals = select(scope.may_signal(x, type_), scope.may_signal(y, type_))
+            result = result._replace(plain=select(x.number, y.number), signals=signals)
+        results.append(with_fast_math(scope, result, type_, instruction.flags))
     return results
 
 

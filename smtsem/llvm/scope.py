@@ -23,6 +23,8 @@ class Element(NamedTuple):
     """Of a float: the same number, before its NaN was made unspecified."""
     factors: tuple[Node, Node] | None = None
     """Of a product that a sum may absorb."""
+    signals: Node | None = None
+    """With `plain`: whether the NaN may be a signaling one."""
 
     @property
     def number(self) -> Node:
@@ -81,6 +83,15 @@ class Scope(Lowering):
 
     def any_poison(self, elements: Elements) -> Node:
         return self.recorder.or_(*[element.poison for element in elements])
+
+    def may_signal(self, element: Element, type_: Type) -> Node:
+        if element.signals:
+            return element.signals
+        return (
+            self.node("isSignalNAN", typed(element.bits, type_))
+            if type_.is_float
+            else self.recorder.false
+        )
 
     def frozen(self, element: Element, rule: str) -> Node:
         recorder = self.recorder

@@ -67,6 +67,7 @@ ONE_WAY = [
     (FLOATS, one("fadd nnan half %a, %b", "half"), one("fadd half %b, %a", "half")),
     (FLOATS, one("fadd ninf half %a, %b", "half"), one("fadd half %a, %b", "half")),
     (FLOATS, one("fadd nsz half %a, 0.0", "half"), "ret half %a"),
+    (FLOATS, "%m = fmul half %a, 1.0 | " + one("fmul half %m, 1.0", "half"), "ret half %a"),
     (FLOATS, one("fmul half %a, 1.0", "half"), "ret half %a"),
     ("i8 (half %a)", one("fptoui half %a to i8"), one("call i8 @llvm.fptoui.sat.i8.f16(half %a)")),
     (
@@ -114,6 +115,7 @@ ALLOCA = (
     "%r = load i8, ptr addrspace(5) %q | ret i8 %r"
 )
 TWINS = [
+    ("half ()", one("fdiv half 0.0, 0.0", "half"), "ret half 0xH{}", "7E00", "7C01"),
     (
         INTS,
         SWITCH,
