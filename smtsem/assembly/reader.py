@@ -46,7 +46,9 @@ def read_assembly(source: Source, machine: Machine, holes: Sequence[Hole] = ()) 
             )
     if unsupported:
         raise unsupported[0]
-    for index, target in _targets(list(map(instruction_of, steps)), listing).items():
+    instructions = list(map(instruction_of, steps))
+    _check_endings(instructions, listing)
+    for index, target in _targets(instructions, listing).items():
         steps[index] = steps[index]._replace(target=target)
     return Program(tuple(steps))
 
@@ -98,6 +100,16 @@ def _step(text: str, machine: Machine, holes: Sequence[Hole]) -> Step:
 @lru_cache(maxsize=1 << 16)
 def _constant_step(text: str, machine: Machine) -> Step:
     return _step(text, machine, ())
+
+
+def _check_endings(instructions: list[Instruction], listing: Listing) -> None:
+    """What takes the wave's registers away is modelled only if the wave exits next."""
+    for index, instruction in enumerate(instructions):
+        if "before_end" in instruction.definition.traits:
+            following = instructions[index + 1 : index + 2]
+            if not any("ends" in each.definition.traits for each in following):
+                message = f"this {instruction.mnemonic} is modelled only just before s_endpgm"
+                raise Unsupported(message, listing.lines[index].position)
 
 
 def _targets(instructions: list[Instruction], listing: Listing) -> dict[int, int]:

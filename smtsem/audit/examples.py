@@ -41,7 +41,8 @@ def example(name: str, target: str, wave: int | None = None) -> str | None:
     form = next(each for each in mnemonic.forms if each.wave in (0, wave or wave_sizes(target)[0]))
     if not form.suffixes:
         return f"{mnemonic.name} {_memory_operands(definition, target)}".rstrip()
-    return f"{mnemonic.name} {_operands(form, definition)}".rstrip()
+    line = f"{mnemonic.name} {_operands(form, definition)}".rstrip()
+    return f"{line}\ns_endpgm" if "before_end" in definition.traits else line
 
 
 def _operands(form: Form, definition: Definition) -> str:

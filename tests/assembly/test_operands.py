@@ -141,6 +141,14 @@ def test_abs_is_dropped_where_the_encoding_has_no_bit_for_it():
     assert step.detail.sources[1].marks == ("neg",)
 
 
+def test_the_vgprs_can_be_given_back_only_at_the_end():
+    message = "s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)\n"
+    assert len(read(message + "s_endpgm", "gfx1100").steps) == 2
+    for rest in ("", "v_mov_b32 v0, 1\ns_endpgm"):
+        with pytest.raises(Unsupported, match="just before s_endpgm"):
+            read(message + rest, "gfx1100")
+
+
 def test_an_alias_means_what_llvm_encodes():
     state = {"v1": 0xFF, "v2": 1}
     assert run("v_dot4_i32_i8 v0, v1, v2, 0", "gfx1030", state).value("v0") == 0xFFFFFFFF
