@@ -10,7 +10,7 @@ from smtsem.core.errors import InputError, Position, Source
 PACKAGED = {"gfx950": "cdna", "gfx1100": "rdna3", "gfx1200": "rdna4"}
 """The targets whose manuals tinygrad holds, and its name for each."""
 _AUDITED_ENCODINGS = re.compile(r"SOP[12CK]Op|VOP\w+Op")
-_BRANCH_OR_PERMUTE = re.compile(r"s_branch|s_cbranch_(scc|vcc|exec)\w+|ds_bpermute\w+")
+_BRANCH_OR_PERMUTE = re.compile(r"s_branch|s_cbranch_(scc|vcc|exec)\w+|ds_b?permute\w+")
 _FORM = re.compile(r"_e(32|64)$")
 
 _HEADING = re.compile(r"(?:<span.*</span>)?\W*([a-z]+_\w+)(?:\s+\d+)?[\s*:]*", re.IGNORECASE)
@@ -26,7 +26,7 @@ class Manual(NamedTuple):
 
 
 def packaged_manual(target: str) -> Manual:
-    """The ALU instructions, the branches and ds_bpermute. The solver is too slow on ds_permute."""
+    """The ALU instructions, the branches and the LDS permutes."""
     if target not in PACKAGED:
         raise InputError(f"tinygrad has the pseudocode of {', '.join(PACKAGED)}, not of {target}")
     try:

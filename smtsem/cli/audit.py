@@ -47,6 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     chosen = list(selected(_manuals(args), args.k))
+    if not (args.files or args.k):
+        # The LDS permutes are no ALU instructions, and the solver takes minutes over them.
+        chosen = [(name, manual) for name, manual in chosen if not name.startswith("ds_")]
     if not chosen:
         raise InputError("no instruction was selected")
     findings = []
