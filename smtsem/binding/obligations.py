@@ -184,11 +184,12 @@ class _Binder:
 
     def _named(self, names: Sequence[Source], functions: list[Function]) -> set[Location]:
         """Registers, address spaces, or variables of the portable code."""
-        variables = [each for f in functions for each in (*f.parameters, *f.results)]
+        sides = [(*each.parameters, *each.results) for each in functions]
         found: set[Location] = set()
         for name in names:
             text = name.text.strip().removeprefix("%")
-            own = [each for each in variables if text in (each.name, *each.aliases)]
+            named = ([v for v in side if text in (v.name, *v.aliases)] for side in sides)
+            own = next(filter(None, named), [])  # both sides' results are compared as the first's
             found.update(element for each in own for element in each.elements)
             bound = [it for key, it in self.proof.bind.items() if key.removeprefix("%") == text]
             for place in bound if own else [text]:

@@ -140,14 +140,22 @@ def _matched(before: Function, after: Function) -> tuple[Pairs, Pairs]:
 
 
 def _by_name(before: Function, after: Function) -> tuple[Pairs, Pairs]:
-    """A name that only `after` writes is its own, unless `before` reads it."""
+    """A name that only `after` writes is its own, unless `before` reads it.
+
+    Against a function, so is a name that the function does not return.
+    """
     inputs = {each.name: each for each in before.parameters}
     parameters = [(inputs[new.name], new) for new in after.parameters if new.name in inputs]
     results = []
     for old in before.results:
         names = {old.name, *old.aliases}
         twins = [new for new in after.results if names & {new.name, *new.aliases}]
-        results.append((old, twins[0] if twins else old))
+        if twins or after.kind == "fragment":
+            results.append((old, twins[0] if twins else old))
+    if after.results and not results and after.kind != "fragment":
+        names = {each.name for each in before.results}
+        message = f"{after.name} must return a value named like one of {', '.join(sorted(names))}"
+        raise InputError(message, after.position)
     written = {each.name for each in before.results}
     if after.kind == "fragment":
         results += [(inputs[n.name], n) for n in after.results if n.name in inputs.keys() - written]

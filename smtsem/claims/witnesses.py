@@ -43,7 +43,8 @@ def matching(terms: Terms, theirs: Mapping[Location, Node]) -> Witness:
 
 
 def _kind(choice: Location) -> tuple[str, int]:
-    return choice.name.split("/")[1], choice.width
+    """IR and PTX name a like rule alike, after their own prefixes."""
+    return choice.name.split("/")[1].removeprefix("ir-").removeprefix("ptx-"), choice.width
 
 
 def given(values: Mapping[Location, Node]) -> Witness:

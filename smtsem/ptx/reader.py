@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from smtsem.core.errors import InputError, Position, suggestion
+from smtsem.core.errors import InputError, Position, Unsupported, suggestion
 from smtsem.core.program import Program
 from smtsem.core.proof import Side
 from smtsem.core.targets import Machine
@@ -108,6 +108,8 @@ def _procedure(module: Module, procedure: Procedure, lower: _Lower, names: Names
     body = _body(Flattener(module, globals_), procedure.body, scope, returned, procedure.position)
     if procedure.is_kernel:  # other code may be handed the address of any variable
         body.extents = _extents(names.storage)
+    elif "local" in _extents(names.storage):
+        raise Unsupported("a .local variable, unless a kernel holds the code", procedure.position)
     body.needs.update(set(returned) - body.writes.keys())
     tunings = {name: (*numbers, 1, 1, 1)[:3] for name, numbers in procedure.tunings}
     required = tunings.get("reqntid")

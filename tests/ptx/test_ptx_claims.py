@@ -118,3 +118,17 @@ def test_a_kernel_must_stay_within_its_shared_variables(size, verdict):
     }"""
     before, after = (kernel.replace("SIZE", str(each)) for each in (256, size))
     assert result_of(before, after, "ptx").verdict == verdict
+
+
+def test_a_fragment_against_a_translators_ir():
+    pytest.importorskip("llvmlite")
+    ptx = "mul.rn.f32 t, a, b; add.rn.f32 d, t, c;"
+    ir = """define float @f(float %a, float %b, float %c) {
+      %product = fmul float %a, %b
+      %d = fadd float %product, %c
+      ret float %d
+    }"""
+    assert result_of(ptx, ir, "llvm").verdict == "proved"
+    assert result_of(ptx, ir, "llvm", outputs=(Source("d"),)).verdict == "proved"
+    assert result_of(ptx, ir.replace("fadd", "fsub"), "llvm").verdict == "refuted"
+    assert "named like one of d, t" in result_of(ptx, ir.replace("%d", "%r"), "llvm").reason
