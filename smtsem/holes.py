@@ -13,6 +13,7 @@ from smtsem.recorder import Recorder
 
 WIDTH = 64
 _LARGEST_SHIFT = 4096
+_MOST_BITS = 8192
 _EXACT: dict[str, Callable[[int, int], int]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.floordiv,
     "%": operator.mod, "&": operator.and_, "|": operator.or_, "^": operator.xor,
@@ -92,9 +93,10 @@ def calculate(symbol: str, a: Integer, b: Integer) -> Integer:
             raise InputError("division by zero")
         if symbol in ("<<", ">>", "**") and not 0 <= b <= _LARGEST_SHIFT:
             raise InputError(f"the right side of {symbol} must be from 0 to {_LARGEST_SHIFT}")
-        if a.bit_length() > _LARGEST_SHIFT:
-            raise InputError(f"an integer has more than {_LARGEST_SHIFT} bits")
-        return int(_EXACT[symbol](a, b))
+        least_bits = (a.bit_length() - 1) * b if symbol == "**" else 0
+        if least_bits <= _MOST_BITS and (exact := _EXACT[symbol](a, b)).bit_length() <= _MOST_BITS:
+            return int(exact)
+        raise InputError(f"an integer has more than {_MOST_BITS} bits")
 
     def emit(graph: Graph) -> Node:
         x, y = _node(graph, a), _node(graph, b)

@@ -173,7 +173,7 @@ class _Filler:
             if text not in self.values:
                 raise InputError(f"each has no name {text!r}{suggestion(text, self.values)}")
             return self.values[text]
-        if kind == "number" and re.fullmatch(r"\d+|0[xXbB][\da-fA-F]+", text):
+        if kind == "number" and re.fullmatch(r"\d+|0[xX][\da-fA-F]+|0[bB][01]+", text):
             return int(text) if text.isdigit() else int(text, 0)
         if kind == "unary":
             symbol, left = {"!": ("==", 0), "~": ("-", -1)}.get(text, (text, 0))

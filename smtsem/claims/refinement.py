@@ -18,7 +18,7 @@ from smtsem.emulator.domain import Emulator
 from smtsem.graph import Node, cone
 from smtsem.memory import LANE_ORDER
 from smtsem.prover.bindings import bind_inputs
-from smtsem.prover.opaque import APPROXIMATE
+from smtsem.prover.opaque import APPROXIMATE, not_exact
 from smtsem.prover.oracle import Oracle
 from smtsem.prover.prover import Prover
 from smtsem.prover.regrouping import RULE as REGROUPING
@@ -30,7 +30,6 @@ from smtsem.terms import Terms
 
 _MOST_GUESSES = 40
 _JOINS_LANES = ("gather", "ballot", "store", "in_turn")
-_NOT_EXACT = "the difference rests on a function that is not modelled exactly"
 
 
 @dataclass(frozen=True)
@@ -262,7 +261,7 @@ class Refinement:
         all_hold = terms.and_(*[terms.in_all_lanes(goal) for goal in goals if goal in still_open])
         match = Prover(terms, self.solver).satisfy(all_hold)
         if match is not None and not self._open.choices:
-            raise Undecided(_NOT_EXACT)
+            raise not_exact(nodes)
         return match
 
     def _guesses(self) -> Iterator[Witness]:

@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from smtsem import __version__
+from smtsem.cli.parser import CommandParser
 from smtsem.core.errors import InputError, SmtsemError, suggestion
 
 COMMANDS = {
@@ -29,7 +30,6 @@ COMMANDS = {
 INTERRUPTED = 128 + signal.SIGINT
 _ALLOCATIONS_PER_COLLECTION = 100_000
 """With Python's default, the collector takes a tenth of the start-up."""
-_PASSED_ON = "--llc-args"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -38,14 +38,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not words or words[0] not in COMMANDS:
         _explain(words)
     name = words[0]
-    while _PASSED_ON in words[:-1]:  # argparse would take a value such as -O0 for an option
-        place = words.index(_PASSED_ON)
-        words[place : place + 2] = [f"{_PASSED_ON}={words[place + 1]}"]
-    parser = argparse.ArgumentParser(f"smtsem {name}", description=COMMANDS[name])
+    parser = CommandParser(f"smtsem {name}", description=COMMANDS[name])
     try:
         command = import_module(f"smtsem.cli.{name}")
         command.add_arguments(parser)
-        status: int = command.run(parser.parse_intermixed_args(words[1:]))
+        status: int = command.run(parser.parse(words[1:]))
     except SmtsemError as error:
         print(f"smtsem {name}: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 3

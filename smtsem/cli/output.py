@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import sys
+import time
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -24,6 +25,7 @@ _FORMATS = {
 
 
 def add_output_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(started=time.monotonic())
     group = parser.add_argument_group("output", "A FILE of `-` is standard output, alone.")
     for name, description in _FORMATS.items():
         group.add_argument(f"--{name}", metavar="FILE", help=f"write {description}")
@@ -49,6 +51,7 @@ class Output:
         to_stdout = list(self._files.values()).count("-")
         if to_stdout > 1:
             raise InputError("only one report can go to standard output")
+        self._started: float = args.started
         self._github = args.github and not to_stdout
         self._terminal = None if to_stdout else Terminal(sys.stdout, args.quiet, args.verbose)
 
@@ -70,7 +73,7 @@ class Output:
         if not results:
             print("smtsem: nothing was selected", file=sys.stderr)
         elif self._terminal:
-            self._terminal.summarise(results)
+            self._terminal.summarise(results, time.monotonic() - self._started)
         return status
 
 

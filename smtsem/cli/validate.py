@@ -11,6 +11,7 @@ from smtsem.core.errors import InputError, Undecided
 from smtsem.core.files import read_source
 from smtsem.core.proof import Proof
 from smtsem.core.results import Result, stopped
+from smtsem.core.targets import processor_named
 from smtsem.llvm.compiler import Compiler, validation_proofs
 from smtsem.proof_files.sides import side_from_file
 from smtsem.runner.worker import Call, Failure
@@ -32,11 +33,14 @@ def run(args: argparse.Namespace) -> int:
     machine = machine_from(args)
     if args.asm and (args.llc or args.llc_args or len(args.files) > 1):
         raise InputError("--asm goes with one file, and with neither --llc nor --llc-args")
+    processor = processor_named(args.target)
+    if processor != args.target.lower() and not args.asm:
+        raise InputError(f"give --target {processor}, and its features as -mattr in --llc-args")
     try:
         arguments = tuple(shlex.split(args.llc_args))
     except ValueError as error:
         raise InputError(f"--llc-args has {str(error).lower()}") from None
-    compiler = Compiler(args.target.lower(), args.wave, arguments, args.llc)
+    compiler = Compiler(processor, args.wave, arguments, args.llc)
     if args.wave and compiler.wave_asked != args.wave:
         raise InputError("--wave and --llc-args name different wave sizes")
     code = side_from_file(args.asm) if args.asm else None

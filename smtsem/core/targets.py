@@ -19,6 +19,7 @@ _SAME_INSTRUCTIONS = {
     **{f"gfx115{stepping}": "gfx1150" for stepping in range(1, 4)},
     "gfx1201": "gfx1200",
 }
+_FEATURES = re.compile(r"(:(xnack|sramecc)[+-]){1,2}$")
 _NOT_MODELLED = re.compile(r"gfx(60[0-2]|70[0-5]|810|904|94[01]|101[0-3]|125[01])")
 
 
@@ -26,9 +27,15 @@ def generation(target: str) -> int:
     return int(target[3:-2])
 
 
+def processor_named(name: str) -> str:
+    """LLVM's name, without the features of a target ID such as `gfx90a:xnack-`."""
+    return _FEATURES.sub("", name.lower())
+
+
 def target_named(name: str, position: Position | None = None) -> str:
     """The member of TARGETS whose instructions the processor `name` has."""
-    name = _SAME_INSTRUCTIONS.get(name.lower(), name.lower())
+    name = processor_named(name)
+    name = _SAME_INSTRUCTIONS.get(name, name)
     if name in TARGETS:
         return name
     if _NOT_MODELLED.fullmatch(name):

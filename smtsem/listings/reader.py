@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from smtsem.core.errors import InputError, Position, Unsupported
 from smtsem.core.proof import Side
-from smtsem.core.targets import target_named
+from smtsem.core.targets import processor_named, target_named
 from smtsem.holes import Hole, NeedsValue
 from smtsem.listings.descriptor import Descriptor, describe
 from smtsem.listings.listing import Listing
@@ -105,7 +105,7 @@ def _required(target: str | None, position: Position) -> str:
     if target is None:
         raise InputError("the target is not given", position)
     target_named(target, position)
-    return target.lower()
+    return processor_named(target)
 
 
 class _Chooser:

@@ -12,6 +12,7 @@ from smtsem.llvm.lit import lit_proofs
 from smtsem.llvm.outline import outline_of
 from smtsem.llvm.run_lines import runs_in
 
+_HALF = re.compile(r"(src|tgt)((?:[_.\d].*)?)")
 _EXPECT = re.compile(r"^[ \t]*;+[ \t]*expect[ \t]*:[ \t]*(\w*)", re.MULTILINE | re.IGNORECASE)
 
 
@@ -40,7 +41,7 @@ def _pairs(source: Source, stem: str, expect: Literal["proved", "refuted"]) -> l
     outline = outline_of(source)
     suffixes = [n[3:] for n in outline.spans if n[:3] == "src" and f"tgt{n[3:]}" in outline.spans]
     runs = [run for run in runs_in(source) if run.target or run.wave] if suffixes else []
-    return [
+    proofs: list[Proof | Result] = [
         Proof(
             f"{stem}:{suffix.lstrip('_.')}" if suffix else stem,
             outline.position(f"src{suffix}"),
@@ -52,3 +53,10 @@ def _pairs(source: Source, stem: str, expect: Literal["proved", "refuted"]) -> l
         )
         for suffix in suffixes
     ]
+    for name in outline.spans if suffixes else ():
+        half = _HALF.fullmatch(name)
+        if half and half[2] not in suffixes:
+            other = "tgt" if half[1] == "src" else "src"
+            error = InputError(f"@{name} has no @{other}{half[2]}", outline.position(name))
+            proofs.append(stopped(f"{stem}:{name}", source.start.file, error, expect))
+    return proofs

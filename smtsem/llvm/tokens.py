@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Callable, Mapping
+from itertools import accumulate
 from typing import TypeVar
 
-from smtsem.core.errors import Position, Unsupported
+from smtsem.core.errors import InputError, Position, Unsupported
 from smtsem.llvm.ir import Attributes
 from smtsem.llvm.types import FLOATS, POINTER_WIDTHS, VOID, Type
 
 T = TypeVar("T")
 
 WIDEST_INTEGER = 1024
+NESTING_LIMIT = 64
+_DEEPER = {**dict.fromkeys("([{<", 1), **dict.fromkeys(")]}>", -1)}
 _TOKEN = re.compile(r';.*|[%@!c]?"[^"]*"|[%@!#]?[-+\w.$\\]+|\S')
 _INTEGER_TYPE = re.compile(r"i\d+")
 _OTHER_TYPES = ("void", "ptr", "<", "[", "{")
@@ -34,8 +37,14 @@ def unquoted(token: str) -> str:
 class Cursor:
     """LLVM has checked the text, so what is not understood here is valid but unsupported."""
 
-    def __init__(self, text: str, position: Position, named_types: Mapping[str, str]) -> None:
+    def __init__(
+        self, text: str, position: Position, named_types: Mapping[str, str], depth: int = 0
+    ) -> None:
+        """`depth` is how deep the name stands of the type that `text` defines."""
         self.tokens = [*tokens_of(text), ""]
+        self.depths = list(accumulate((_DEEPER.get(x, 0) for x in self.tokens), initial=depth))
+        if max(self.depths) > NESTING_LIMIT:
+            raise InputError(f"nested more than {NESTING_LIMIT} deep", position)
         self.index = 0
         self.position = position
         self.named_types = named_types
@@ -111,7 +120,8 @@ class Cursor:
             self.take()
             return found
         if token in self.named_types:
-            return Cursor(self.named_types[token], self.position, self.named_types).type()
+            depth = self.depths[self.index] + 1
+            return Cursor(self.named_types[token], self.position, self.named_types, depth).type()
         raise Unsupported(f"the type {self.next if token == '<' else token}", self.position)
 
     def pointer(self, space: int) -> Type:

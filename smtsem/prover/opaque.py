@@ -1,6 +1,9 @@
 """The operations that a query treats as functions of which only equal results for equal operands
 are known."""
 
+from collections.abc import Iterable
+
+from smtsem.core.errors import Undecided
 from smtsem.graph import Node
 from smtsem.softfloat import EXPANDED, SIMPLE
 
@@ -15,3 +18,11 @@ def is_hard(node: Node) -> bool:
     if node.name in ("mul", "mulhi"):
         return node.width > 8 and not node.args[1].fixed
     return node.name in _HARD
+
+
+def not_exact(nodes: Iterable[Node]) -> Undecided:
+    """The verdict on a difference that rests on the approximate functions among `nodes`."""
+    names = ", ".join(
+        sorted({str(node.op.params[1]) for node in nodes if node.name in APPROXIMATE})
+    )
+    return Undecided(f"the difference rests on a function that is not modelled exactly: {names}")

@@ -7,7 +7,7 @@ from smtsem.core.errors import InternalError, Undecided
 from smtsem.graph import Node, cone
 from smtsem.prover.algebra import holds_by_algebra
 from smtsem.prover.cuts import CutTester
-from smtsem.prover.opaque import APPROXIMATE
+from smtsem.prover.opaque import APPROXIMATE, not_exact
 from smtsem.prover.premises import conjuncts
 from smtsem.prover.queries import Question, Reply, ask
 from smtsem.prover.simulation import Inputs
@@ -102,7 +102,7 @@ class Search:
             elif reply.freed_memory:
                 question = self._without_stores(question)
             elif any(call.name in APPROXIMATE for call, _, _ in reply.calls):
-                raise Undecided("the claim rests on a function that is not modelled exactly")
+                raise not_exact(call for call, _, _ in reply.calls)
             else:
                 raise InternalError("the solver's model does not hold on the emulator's arithmetic")
 

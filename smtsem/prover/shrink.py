@@ -54,7 +54,26 @@ class _Shrinker:
         )
         self._as_many_as_possible([[(each, k, -1)] for each, k, _ in self._values(varying)])
         self._as_many_as_possible(list(self._bits([x for x in self._live() if x not in halves])))
+        self._move_down(halves)
         return self.inputs
+
+    def _move_down(self, halves: list[Location]) -> None:
+        """Turn the wave until lane 0 is active, unless the fault belongs to certain lanes."""
+        places = {half: 32 * (half.name == "exec_hi") for half in halves}
+        mask = sum(int(self.inputs[half].item()) << place for half, place in places.items())
+        distance = (mask & -mask).bit_length() - 1
+        if distance <= 0:
+            return
+        turned = self.inputs | {
+            each: np.roll(self._spread(each, 1), -distance, axis=1)
+            for each in self._live()
+            if each.varying and each.width
+        }
+        for half, place in places.items():
+            turned[half] = np.full((1, 1), mask >> distance >> place & 0xFFFFFFFF, dtype(32))
+        goal, *premises = self.simulation.run(turned)
+        if (holds(premises) & ~holds([goal])).all():
+            self.inputs = turned
 
     def _live(self) -> list[Location]:
         return [each for each, values in self.inputs.items() if not each.width or values.any()]

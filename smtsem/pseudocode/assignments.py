@@ -70,6 +70,8 @@ class Assignments(Expressions, ABC):
                 )
         elif target.kind == "view":
             self._store_view(target, value)
+        elif target.kind not in ("index", "slice", "field"):
+            raise InputError("this cannot be assigned", target.position)
         elif array := self.array(target.parts[0]):
             index = self.integer(target.parts[1]).node
             if isinstance(array, LaneArray):

@@ -60,6 +60,10 @@ class _ConditionLowering(Lowering):
             return Value(self.recorder.is_zero(self.value(name[:-1]).node))
         return self.constants.get(name)
 
+    def known_names(self) -> list[str]:
+        registers = ["exec", "vcc", "scc", "m0"]
+        return [*self.constants, *self._names, *registers, "inactive_lanes_unchanged"]
+
     def space(self, location: Location) -> Node:
         return self._held([location], self._on_entry)
 

@@ -17,6 +17,7 @@ from smtsem.pseudocode.values import Operand, Type, Value, fits, is_float, stati
 
 T = TypeVar("T")
 _NUMBER = re.compile(r"(?:(\d+)')?(.*?)(ULL|LL|U|)")
+_FLOAT = re.compile(r"-?\d+[.eE]")
 _SUFFIXES = {"U": Type("u", 32), "LL": Type("i", 64), "ULL": Type("u", 64)}
 
 
@@ -91,7 +92,7 @@ class Expressions(Places, ABC):
         match = _NUMBER.fullmatch(syntax.text)
         assert match
         width, digits, suffix = match.groups()
-        if "." in digits:
+        if _FLOAT.match(digits):
             number = float(digits.removesuffix("F"))
             size = int(width or (32 if digits.endswith("F") else 0))
             return floats.cast(self, number, Type("f", size)) if size else number

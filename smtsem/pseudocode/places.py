@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from smtsem.core.errors import InputError, Unsupported, suggestion
+from smtsem.core.errors import InputError, SmtsemError, Unsupported, suggestion
 from smtsem.core.locations import REGISTER_COUNTS, Location, find_registers, register
 from smtsem.core.targets import Machine
 from smtsem.graph import Node
@@ -71,9 +71,14 @@ class Places:
     def read(self, name: str) -> Operand:
         found = self.find(name)
         if found is None:
-            names = [*self.frame.variables, *self.constants, *_REGISTERS]
-            raise InputError(f"unknown name {name!r}{suggestion(name, names)}")
+            raise self.unknown(name)
         return found
+
+    def unknown(self, name: str) -> SmtsemError:
+        return InputError(f"unknown name {name!r}{suggestion(name, self.known_names())}")
+
+    def known_names(self) -> list[str]:
+        return [*self.frame.variables, *self.constants, *_REGISTERS]
 
     def value(self, name: str) -> Value:
         return self.integers.typed(self.read(name))

@@ -1,11 +1,12 @@
-"""Refuses an assignment that is meant for the wave's state but would only make a variable."""
+"""Refuses a name that is meant for the wave's state but would only be a variable."""
 
 import re
 
-from smtsem.core.errors import InputError, Unsupported
+from smtsem.core.errors import InputError, SmtsemError, Unsupported
 from smtsem.pseudocode.syntax import Syntax
 
 _NOT_MODELLED = frozenset(["PC", "MODE", "STATUS", "TRAPSTS", "MEM", "LDS", "GDS", "TTMP", "ACC"])
+_REGISTERS = "the registers are VGPR[lane][n], SGPR[n], EXEC, VCC, SCC and M0"
 _READ_ONLY = frozenset(["EXECZ", "VCCZ"])
 _LIKE_A_REGISTER = re.compile(r"[vsa]\d+|[DS]\d|(exec|vcc)(_lo|_hi)?|scc|m0|[vs]gpr")
 
@@ -44,7 +45,17 @@ def check_writes(body: Syntax) -> None:
             raise InputError(f"{name.text} can only be read", name.position)
         if name.text not in read and _LIKE_A_REGISTER.fullmatch(name.text):
             raise InputError(
-                f"{name.text} is a variable here, and is never read; "
-                "the registers are VGPR[lane][n], SGPR[n], EXEC, VCC, SCC and M0",
-                name.position,
+                f"{name.text} is a variable here, and is never read; {_REGISTERS}", name.position
             )
+
+
+def stray_read(name: str) -> SmtsemError | None:
+    """Why a name that nothing has assigned cannot be read, if it looks like the wave's state."""
+    if name in _NOT_MODELLED:
+        hint = '; use load("memory", address, width)' if name in ("MEM", "LDS") else ""
+        return Unsupported(f"reading {name}{hint}")
+    if name == "laneId":
+        return InputError("a side runs once for the whole wave: loop over laneId with `for`")
+    if _LIKE_A_REGISTER.fullmatch(name):
+        return InputError(f"unknown name {name!r}; {_REGISTERS}")
+    return None

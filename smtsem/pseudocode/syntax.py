@@ -11,6 +11,9 @@ from smtsem.core.errors import InputError, Position, Source
 from smtsem.core.grammars import load_parser, syntax_error
 
 NESTING_LIMIT = 200
+WORD_LIMIT = 2048
+_FOREIGN = {"and": "&&", "or": "||", "not": "!", "elif": "elsif", "end": "endif or endfor"}
+"""Words of other languages, and ours for them."""
 _LEVELS = ("||", "&&", "|", "^", "&", "== != <>", "< <= > >=", "<< >>", "+ -", "* / %")
 _PRECEDENCE = {symbol: level for level, row in enumerate(_LEVELS) for symbol in row.split()}
 
@@ -61,12 +64,25 @@ def parse(source: Source, start: str = "block") -> Syntax:
             position = parts[0].position if parts else source.start
         else:
             position = source.position(token.line or 1, token.column or 1)
+            if len(token) > WORD_LIMIT:
+                raise InputError(f"a word has more than {WORD_LIMIT} characters", position)
         return Syntax(str(tree.data), str(token or ""), tuple(parts), position)
 
     try:
         return convert(parser().parse(source.text, start=start), 0)
     except lark.UnexpectedInput as error:
-        raise syntax_error(error, source) from None
+        fault = syntax_error(error, source)
+        raise InputError(fault.message + _advice(error, source, start), fault.position) from None
+
+
+def _advice(error: lark.UnexpectedInput, source: Source, start: str) -> str:
+    if not isinstance(error, lark.UnexpectedToken):
+        return "; a comment starts with //" if getattr(error, "char", "") == "#" else ""
+    if error.token == "=" and start == "expression":
+        return "; a comparison is =="
+    # Such a word passes for a name, so the parser may stop only at the token after it.
+    words = [*source.text[: error.token.start_pos].rsplit(maxsplit=1)[-1:], str(error.token)]
+    return next((f"; write {_FOREIGN[x]} for {x!r}" for x in words if x in _FOREIGN), "")
 
 
 def _grouped(operands: list[Syntax], symbols: list[lark.Token], source: Source) -> Syntax:

@@ -90,7 +90,7 @@ class Integers:
             raise InputError(f"expected an integer, not {operand!r}")
         if like and not fits(operand, like.width):
             if self.strict:
-                raise InputError(f"{holes.known(operand)} does not fit in {like.width} bits")
+                raise InputError(f"{holes.known(operand):#x} does not fit in {like.width} bits")
             like = None
         if like is None:
             width = next((w for w in (32, 64, 128) if fits(operand, w)), None)

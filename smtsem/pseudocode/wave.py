@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from smtsem.core.errors import InputError, Position, Source
+from smtsem.core.errors import InputError, Position, SmtsemError, Source
 from smtsem.core.locations import Location
 from smtsem.core.program import Program, Routine
 from smtsem.core.targets import Machine
 from smtsem.holes import Hole
 from smtsem.pseudocode.lowering import Lowering
 from smtsem.pseudocode.storage import LaneArray, LaneLoop, MustUnroll
-from smtsem.pseudocode.stray_writes import check_writes, root, targets
+from smtsem.pseudocode.stray_writes import check_writes, root, stray_read, targets
 from smtsem.pseudocode.syntax import Syntax, parse
 from smtsem.pseudocode.values import Operand, Type, Value
 
@@ -56,6 +56,9 @@ class _WaveLowering(Lowering):
         self.unrolled = unrolled
         self.carried: dict[Location, Position] = {}
         """Stand-ins for values left by another trip. If one is used, its loop must be unrolled."""
+
+    def unknown(self, name: str) -> SmtsemError:
+        return stray_read(name) or super().unknown(name)
 
     def loop(self, syntax: Syntax, counter: str, trips: range, body: Syntax) -> bool:
         over_lanes = trips.start >= 0 and trips.stop <= self.machine.wave

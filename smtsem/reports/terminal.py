@@ -1,7 +1,6 @@
 """The report in the terminal."""
 
 import os
-import time
 from collections.abc import Sequence
 from typing import TextIO
 
@@ -19,7 +18,6 @@ class Terminal:
         self._quiet = quiet
         self._verbose = verbose
         self._coloured = stream.isatty() and not os.environ.get("NO_COLOR")
-        self._started = time.monotonic()
 
     def show(self, result: Result) -> None:
         if result.ok and self._quiet:
@@ -36,9 +34,8 @@ class Terminal:
             lines += [f"    {line}" for line in explain(result)]
         print("\n".join(lines), file=self._stream, flush=True)
 
-    def summarise(self, results: Sequence[Result]) -> None:
+    def summarise(self, results: Sequence[Result], elapsed: float) -> None:
         worst: Outcome = "ok" if all(result.ok for result in results) else "opposite"
-        elapsed = time.monotonic() - self._started
         print(f"\n{self._painted(tally(results), worst)} in {elapsed:.2f} s", file=self._stream)
 
     def _painted(self, text: str, kind: Outcome) -> str:
