@@ -84,6 +84,9 @@ def access(port: Port, operand: Operand) -> tuple[Shape, list[Holder]]:
         held = _address(operand)
     elif "field" in port.traits:
         held = _field(port, operand)
+    elif "joined" in port.traits and isinstance(operand, Vector):
+        widths = [each.width if isinstance(each, Register) else 8 for each in operand.elements]
+        held = [_value(port, *each) for each in zip(operand.elements, widths, strict=True)]
     else:
         elements = operand.elements if isinstance(operand, Vector) else (operand,)
         total = port.type.width * port.length
@@ -118,11 +121,8 @@ def _value(port: Port, operand: Operand, width: int) -> _Held:
         return _constant(
             holes.calculate("!=", operand.value, 0) if is_predicate else operand.value, width
         )
-    if isinstance(operand, Place) and not operand.in_brackets:
-        if isinstance(operand.base, Storage):
-            return _constant(_absolute(operand.base, operand.offset), width)
-        if isinstance(operand.base, Parameter):
-            raise Unsupported("the address of a parameter")
+    if isinstance(operand, Place) and not operand.in_brackets and isinstance(operand.base, Storage):
+        return _constant(_absolute(operand.base, operand.offset), width)
     raise InputError(f"expected a register or a constant of {width} bits")
 
 

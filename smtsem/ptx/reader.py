@@ -15,6 +15,7 @@ from smtsem.ptx.body import Body
 from smtsem.ptx.contraction import with_contractions
 from smtsem.ptx.flatten import Flattener
 from smtsem.ptx.operands import Instruction, Parameter, Register, Storage, registers_in
+from smtsem.ptx.parameters import with_parameter_addresses
 from smtsem.ptx.scopes import Names, Scope, Symbol
 from smtsem.ptx.syntax import Block, Declaration, Module, Procedure, parse
 from smtsem.recorder import Recorder
@@ -53,7 +54,8 @@ def _body(
     flattener: Flattener, block: Block, scope: Scope, results: list[Register], start: Position
 ) -> Body:
     names = scope.names
-    code = with_contractions(flattener.flatten(block, scope), names)
+    code = with_parameter_addresses(flattener.flatten(block, scope))
+    code = with_contractions(code, names)
     settle_widths(item for item in code if isinstance(item, Instruction))
     _lay_out(names.storage)
     public = {register for register in names.registers.values() if register.is_public}

@@ -231,3 +231,15 @@ def test_each_qualifier_that_a_body_asks_about_is_in_some_header():
     text = "".join(path.read_text() for path in (SPECS / "ptx").glob("*.isa"))
     asked = set(re.findall(r'has\("([^"]*)"\)', text))
     assert len(asked) > 40 and asked <= offered
+
+
+def test_parameters_are_read_through_their_addresses():
+    text = """.func (.reg .b32 d) f(.param .b8 small, .param .b32 large, .param .b32 n) {
+        .reg .b64 p, q; .reg .b32 i; .reg .pred first;
+        ld.param.b32 i, [n]; setp.eq.u32 first, i, 0;
+        mov.b64 p, small; mov.b64 q, large+1; mad.wide.u32 q, i, 1, q;
+        selp.b64 p, p, q, first; ld.param.s8 d, [p];
+    }"""
+    end = run(text, small=0x80, large=0x44332211, n=[0, 1, 2, 0] * 8)
+    assert (end["d"][:3], end["rules"]) == ([0xFFFFFF80, 0x33, 0x44], set())
+    assert run(text, n=3)["rules"] == {".undefined"}
