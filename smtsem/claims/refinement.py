@@ -181,16 +181,16 @@ class Refinement:
             if self.prover.falsify(loose) is None:
                 return None
         either = list(map(self.terms.or_, goals, loose))
-        if not self._open.choices:
-            return self.prover.falsify(either)
-        # The search for matching choices compares exactly, so it cannot tell that there are none.
-        settled = [goal for goal in self._open.goals if goal not in self._unsettled]
-        found = self.prover.falsify(
-            list(map(self.terms.or_, settled, regrouped(self.terms, settled)))
-        )
-        if found is None:
-            raise Undecided("the sums could not be matched, and before has unspecified values")
-        return found
+        found = self.prover.falsify(either)
+        if found is None or not self._open.choices:
+            return found
+        # The search for matching choices compares exactly, so here they must have no say.
+        for place, value in enumerate(Simulation(either).run(found)):
+            if not value.all():
+                inputs = shrink(found, either[place], self.prover.premises.all, self.terms.wave)
+                if self._goals_on(inputs)[place].fixed:
+                    return inputs
+        raise Undecided("the sums could not be matched, and before has unspecified values")
 
     def _require(self, finished: Node, attempt: _Attempt) -> None:
         if self.prover.falsify([finished]) is not None:
@@ -237,8 +237,8 @@ class Refinement:
         approximate = {node for node in nodes if node.name in APPROXIMATE}
         return dependents(nodes, approximate | set(self._open.choices.values()))
 
-    def _match(self, inputs: Inputs) -> Inputs | None:
-        """Choices with which `before` matches on these inputs; None if there can be none."""
+    def _goals_on(self, inputs: Inputs) -> list[Node]:
+        """What is left of the goals once all that these inputs settle is constant."""
         terms, goals, unsettled = self.terms, self._open.goals, self._unsettled
         needed = {arg for node in unsettled for arg in node.args} | set(goals)
         spaces = [node for node in cone(needed - unsettled) if not node.width]
@@ -249,7 +249,11 @@ class Refinement:
         for space in (node for node in spaces if node.name == "input"):
             held = Emulator(terms.wave, inputs).input(space.location).item()
             fixed[space] = terms.apply(Op("contents", space.width, (held,)), ())
-        goals = terms.substitute(goals, fixed)
+        return terms.substitute(goals, fixed)
+
+    def _match(self, inputs: Inputs) -> Inputs | None:
+        """Choices with which `before` matches on these inputs; None if there can be none."""
+        terms, goals, unsettled = self.terms, self._goals_on(inputs), self._unsettled
         nodes = cone(goals)
         still_open = dependents(
             nodes, {n for n in nodes if n in unsettled or n.name in APPROXIMATE}

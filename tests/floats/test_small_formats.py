@@ -123,3 +123,22 @@ def test_a_stochastic_conversion_with_a_scale_has_no_bias():
     value, seeds = 3 * 2.0**-12, np.arange(1 << 8, dtype=np.uint32) << 24
     found = run("v_cvt_scalef32_sr_fp8_f32 v2, v0, v1, 4.0", "gfx950", [bits(value), seeds])(2)
     assert found.astype(np.uint8).view(ml_dtypes.float8_e4m3fn).astype(float).mean() == value / 4
+
+
+@pytest.mark.parametrize("byte", range(4))
+def test_byte_sel_picks_the_byte_to_write_and_to_read(byte):
+    code = f"v_cvt_sr_bf8_f32 v1, v0, 0 byte_sel:{byte}\nv_cvt_f32_bf8_e64 v2, v1 byte_sel:{byte}"
+    read = run(code, "gfx1200", [bits(-1.5), 0x11111111])
+    wanted = np.full(4, 0x11, np.uint8).view(ml_dtypes.float8_e5m2)
+    wanted[byte] = -1.5
+    assert (read(1)[0], read(2)[0]) == (wanted.view(np.uint32)[0], bits(-1.5))
+
+
+@pytest.mark.parametrize("half", range(2))
+def test_one_scaled_half_keeps_the_other(half):
+    code = np.array([0, 1.5, 0, 0], ml_dtypes.float8_e4m3fn).view(np.uint32)
+    line = f"v_cvt_scalef32_f16_fp8 v1, v0, 2.0 op_sel:[1,0,{half}]"
+    wanted = np.array([7, 7], np.float16)
+    found = run(line, "gfx950", [code, wanted.view(np.uint32)])(1)
+    wanted[half] = 3
+    assert found[0] == wanted.view(np.uint32)[0]
