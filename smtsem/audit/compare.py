@@ -87,7 +87,7 @@ class _Comparison:
             return Finding(self.name, self.manual.target, "equal", note)
         # With errata off, the definition has to follow the manual wherever no rule excuses it.
         known = known_differences(self.name, self.manual.target)
-        errata = (*sorted(self._errata(pairing)), *[each.rule for each in known])
+        errata = tuple(sorted(self._errata(pairing) | {each.rule for each in known}))
         if not errata:
             return difference
         conditions = [each.agrees_where for each in known if each.agrees_where]
