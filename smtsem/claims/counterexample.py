@@ -4,7 +4,15 @@ import numpy as np
 
 from smtsem.claims.runs import Check, Runs
 from smtsem.core.errors import InternalError
-from smtsem.core.locations import ACTIVE, ENDED, UNDEFINED, Location, mask_halves, poison_of
+from smtsem.core.locations import (
+    ACTIVE,
+    ENDED,
+    UNDEFINED,
+    Location,
+    mask_halves,
+    other_lane,
+    poison_of,
+)
 from smtsem.core.obligation import Obligation
 from smtsem.core.program import Step
 from smtsem.core.results import Counterexample, Difference, StateJson
@@ -14,6 +22,9 @@ from smtsem.emulator.memory import batch
 from smtsem.emulator.states import state_to_json
 from smtsem.executor import State
 from smtsem.prover.simulation import Inputs, holds
+
+_PICKED = ("probe/", "grid/", "workgroup/")
+"""Inputs that no register holds: the address that is compared, and the wave's place in the grid."""
 
 
 def replay(obligation: Obligation, inputs: Inputs, unroll: int) -> tuple[Counterexample, str]:
@@ -48,6 +59,8 @@ class _Replay:
             [each for each in run.executor.choices if each in self.inputs]
             for run in (self.before, self.after)
         ]
+        picked = [each for each in self.inputs if each.name.startswith(_PICKED)]
+        choices[1] += [each for each in picked if each != other_lane(self.wave)]
         named = [each for each in (*self.inputs, *entry.values) if "/" not in each.name]
         shown = [each for each in named if _is_set(each, entry.read(each))]
         shown = [each for each in shown if not each.name.startswith("each.")]

@@ -15,6 +15,7 @@ from smtsem.core.ops import ones, signed
 from smtsem.core.result_json import result_to_json
 from smtsem.emulator.domain import Emulator
 from smtsem.executor import Executor, State
+from smtsem.executor.walk import STEP_LIMIT
 from smtsem.memory import SAME_MEMORY
 from smtsem.pseudocode.wave import read_pseudocode
 from soundness.waves import WAVES, FromJson, Waves
@@ -22,6 +23,7 @@ from soundness.waves import WAVES, FromJson, Waves
 _PLAIN_EFFORT = 60_000
 _MOST_PLAIN_STEPS = 18
 _MOST_PLAIN_OPERATIONS = 400
+_MOST_STEPS = 5000
 _OTHER_CHOICES = 40
 
 
@@ -70,7 +72,9 @@ def planted(pair, random, seed):
         seen.extend(state.read(x) for x in step.writes if x.name.lstrip("%.") == pair.watched)
 
     for program in (obligation.before, obligation.after):
-        Executor(runs.entry, "after", 70, watch).run(program)
+        executor = Executor(runs.entry, "after", 70, watch)
+        executor.executed = STEP_LIMIT - _MOST_STEPS  # a mutant's loop may never end
+        executor.run(program)
     if not seen:
         return first
     shape = (WAVES, obligation.wave)
@@ -177,7 +181,7 @@ def replay_fault(pair, proof, result):
     """Why the counterexample, as a report has it, does not refute the claim; or None."""
     example = json.loads(json.dumps(result_to_json(result)))["counterexample"]
     obligation = obligation_for(proof, example["each"])
-    state = FromJson(example["in"], obligation.wave)
+    state = FromJson(example["in"] | example["choices"], obligation.wave)
     given = FromJson(example["choices"] | example.get("before_choices", {}), obligation.wave)
 
     def as_after(choice, likely):

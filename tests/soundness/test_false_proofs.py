@@ -3,6 +3,7 @@
 import pytest
 
 from smtsem.claims.check import check
+from soundness.judge import replay_fault
 from soundness.pairs import Pair
 
 
@@ -88,3 +89,13 @@ def test_a_loop_over_bits_keeps_only_what_its_last_trip_writes_on_the_way_out():
     tests = {"proved": "s_and_b32 s2, s0, 3|s_cmp_eq_u32 s2, 1", "refuted": "s_bitcmp1_b32 s0, 0"}
     for verdict, test in tests.items():
         assert decide(loop, f"{test}|s_cselect_b32 s5, 1, s5", outputs=["s5"]).verdict == verdict
+
+
+def test_a_counterexample_names_the_address_at_which_two_functions_differ():
+    text = "define void @f(ptr addrspace(3) noundef %p) {{\n{}\nret void\n}}"
+    store = "%q = getelementptr i8, ptr addrspace(3) %p, i32 4\nstore i8 1, ptr addrspace(3) %q"
+    table = {"target": "gfx1100", "assume": ["p == 0x100"]}
+    pair = Pair("test", table | {"before.llvm": text.format(store), "after.llvm": text.format("")})
+    result = check(pair.proof())
+    assert result.counterexample.choices["probe/lds"] == "0x104"
+    assert replay_fault(pair, pair.proof(), result) is None
