@@ -1,10 +1,13 @@
 """Generators of fresh workloads. Each takes a random source, and whether to draw the wrong twin."""
 
+from collections.abc import Callable
 from functools import partial
+from random import Random
 
 from benchmarks.workloads import arithmetic, lanes, memory, peepholes, schedules
+from benchmarks.workloads.pairs import Workload
 
-GENERATORS = {
+GENERATORS: dict[str, Callable[[Random, bool], Workload]] = {
     "swap-lowering": lanes.swap_lowering,
     "transpose-by-swaps": lanes.transpose,
     "byte-permute": arithmetic.byte_permute,

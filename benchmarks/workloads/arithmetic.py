@@ -36,7 +36,9 @@ def multiply_add(random: Random, wrong: bool) -> Workload:
         f"v_add_co_u32 v4, vcc, {random.choice(['v20, v2', 'v2, v20'])}; s_nop 1",
         "v_add_u32 v5, v21, v3" if wrong else "v_addc_co_u32 v5, vcc, v21, v3, vcc",
     ]
-    return pair([f"v_mad_u64_u32 v[4:5], s[0:1], {a}, {b}, v[2:3]"], after, wrong, outputs=["v[4:5]"])
+    return pair(
+        [f"v_mad_u64_u32 v[4:5], s[0:1], {a}, {b}, v[2:3]"], after, wrong, outputs=["v[4:5]"]
+    )
 
 
 def branches_to_select(random: Random, wrong: bool) -> Workload:

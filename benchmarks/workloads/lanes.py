@@ -58,7 +58,10 @@ def _dpp_scan(random: Random, operation: str, wrong: bool) -> list[str]:
     if wrong:
         index = random.randrange(1, 4)
         controls[index] = f"row_shr:{(1 << index) - 1} {FULL_MASKS}"
-    controls += ["row_bcast:15 row_mask:0xa bank_mask:0xf", "row_bcast:31 row_mask:0xc bank_mask:0xf"]
+    controls += [
+        "row_bcast:15 row_mask:0xa bank_mask:0xf",
+        "row_bcast:31 row_mask:0xc bank_mask:0xf",
+    ]
     return [f"v_{operation}_dpp v2, v2, v2 {control}; s_nop 1" for control in controls]
 
 
@@ -86,7 +89,9 @@ def scan(random: Random, wrong: bool, operations: Sequence[str]) -> Workload:
             f"ds_bpermute_b32 v20, v22, v2; {WAIT}; v_{operation} v20, v20, v2",
             f"v_cmp_le_u32 vcc, {span}, v21; s_nop 1; v_cndmask_b32 v2, v2, v20, vcc",
         ]
-    return pair(before, _dpp_scan(random, operation, wrong), wrong, assume=ALL_LANES, outputs=["v2"])
+    return pair(
+        before, _dpp_scan(random, operation, wrong), wrong, assume=ALL_LANES, outputs=["v2"]
+    )
 
 
 def bitonic_sort(random: Random, wrong: bool) -> Workload:
@@ -122,4 +127,6 @@ def dynamic_shuffle(random: Random, wrong: bool) -> Workload:
         f"v_cmp_eq_u32 vcc, 0, v22; {WAIT}; v_cndmask_b32 v2, v20, v21, vcc",
     ]
     before = [f"ds_bpermute_b32 v2, {address}, {data}; {WAIT}"]
-    return pair(before, after, wrong, wave=64, after_target="gfx1100", assume=ALL_LANES, outputs=["v2"])
+    return pair(
+        before, after, wrong, wave=64, after_target="gfx1100", assume=ALL_LANES, outputs=["v2"]
+    )

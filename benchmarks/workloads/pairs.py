@@ -32,6 +32,7 @@ def lane_number(register: str) -> str:
 def proof_file(workloads: dict[str, Workload]) -> str:
     """JSON's strings, integers and lists are TOML's too."""
     return "".join(
-        "[[proof]]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in {"name": name, **keys}.items())
+        "[[proof]]\n"
+        + "".join(f"{k} = {json.dumps(v)}\n" for k, v in {"name": name, **keys}.items())
         for name, keys in workloads.items()
     )

@@ -82,12 +82,13 @@ IDENTITIES: list[Rule] = [
         "v_cmp_gt_i32 vcc, 0, {c}; s_nop 1; v_cndmask_b32 v20, {b}, {a}, vcc" + _ADD,
     ),
     (
-        "v_xor_b32 v20, {a}, {b}; v_cmp_eq_u32 vcc, 0, v20; s_nop 1; v_cndmask_b32 v20, {c}, {a}, vcc"
-        + _XOR,
+        "v_xor_b32 v20, {a}, {b}; v_cmp_eq_u32 vcc, 0, v20; s_nop 1;"
+        " v_cndmask_b32 v20, {c}, {a}, vcc" + _XOR,
         "v_cmp_ne_u32 vcc, {a}, {b}; s_nop 1; v_cndmask_b32 v20, {b}, {c}, vcc" + _XOR,
     ),
     (
-        "v_not_b32 v20, {a}; v_not_b32 v21, {b}; v_min_u32 v20, v20, v21; v_not_b32 v20, v20" + _ADD,
+        "v_not_b32 v20, {a}; v_not_b32 v21, {b}; v_min_u32 v20, v20, v21; v_not_b32 v20, v20"
+        + _ADD,
         "v_max_u32 v20, {a}, {b}" + _ADD,
     ),
 ]

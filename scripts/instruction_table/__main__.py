@@ -66,7 +66,7 @@ def aliases(target: str, names: set[str], printed: dict[str, list[str]]) -> dict
     by_family["exp"] = by_family["export"] = by_family["exp"] | by_family["export"]
     by_family["lds"] = by_family["ds"] = by_family["lds"] | by_family["ds"]
     tries = [(name, text) for name in taken for text in sorted(by_family[name.partition("_")[0]])]
-    found = {}
+    found: dict[str, str] = {}
     for (name, _), answer in zip(
         tries, assembler.assemble([" ".join(t) for t in tries]), strict=True
     ):

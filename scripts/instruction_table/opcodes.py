@@ -22,7 +22,7 @@ class Layout(NamedTuple):
     targets: str
     prefix: int
     low: int
-    count: int
+    opcodes: int
     first_words: list[int] = [0]  # noqa: RUF012
     second_words: list[int] = [0]  # noqa: RUF012
     third_words: list[int] = [_S_NOP]  # noqa: RUF012
@@ -114,7 +114,7 @@ def _codes(layout: Layout) -> list[bytes]:
     return [
         struct.pack("<3I", layout.prefix | opcode << layout.low | a, _S_NOP if is_short else b, c)
         for a, b, c in choices
-        for opcode in range(layout.count)
+        for opcode in range(layout.opcodes)
     ]
 
 

@@ -146,7 +146,8 @@ def sample_lines(
     target: str, names: Sequence[str], variations: int, choices: random.Random
 ) -> list[str]:
     """For each form, a plain line and some odd ones; and one in a form of any target."""
-    lines, halves = [], []
+    lines: list[str] = []
+    halves: list[str] = []
     for name in names:
         own = find_mnemonic(name, target)
         other = next(
