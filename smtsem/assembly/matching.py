@@ -12,6 +12,7 @@ from smtsem.assembly.statements import Field, Statement
 from smtsem.core.errors import InputError, suggestion
 from smtsem.core.targets import TARGETS, Machine
 from smtsem.holes import Hole
+from smtsem.pseudocode.library import library
 
 _EXTENSION_OF = {
     **dict.fromkeys(DPP_CONTROLS, "dpp16"),
@@ -55,8 +56,20 @@ def mnemonic_of(statement: Statement, target: str) -> Mnemonic:
     others = [each for each in TARGETS if find_mnemonic(name, each)]
     hint = suggestion(name, all_mnemonics(target))
     if others:
+        renamed = _renamed(name, others, target)
+        hint = f"; here it is called {renamed}" if renamed else hint
         raise statement.error(f"{target} has no {name}, which is on {', '.join(others)}{hint}")
     raise statement.error(f"unknown instruction {name!r}{hint}")
+
+
+def _renamed(name: str, others: list[str], target: str) -> str | None:
+    """What `target` calls the instruction that `name` is on the newest of `others`."""
+    definition = library().find("instruction", name, others[-1])
+    for other_name, _ in definition.names if definition else ():
+        is_same = library().find("instruction", other_name, target) is definition
+        if is_same and find_mnemonic(other_name, target):
+            return other_name
+    return None
 
 
 def signature(statement: Statement) -> tuple[object, ...]:

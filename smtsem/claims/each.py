@@ -191,8 +191,12 @@ class _Filler:
             if isinstance(yes, str) or isinstance(no, str):
                 raise NeedsValue(test)
             return holes.either(test, yes, no)
+        if kind == "call" and parts[0].text in ("min", "max") and len(parts) == 3:
+            a, b = map(self.integer, parts[1:])
+            first = calculate("<" if parts[0].text == "min" else ">", a, b)
+            return holes.either(first, a, b) if isinstance(first, Hole) else a if first else b
         if kind in ("index", "slice"):
             whole, high, low = (self.integer(part) for part in (*parts[:2], parts[-1]))
             mask = calculate("-", calculate("<<", 2, calculate("-", high, low)), 1)
             return calculate("&", calculate(">>", whole, low), mask)
-        raise InputError("only integers, names and operators may stand in ${...}")
+        raise InputError("only integers, names, operators, min and max may stand in ${...}")

@@ -11,7 +11,7 @@ from smtsem.graph import Node
 from smtsem.holes import Hole
 from smtsem.pseudocode import floats
 from smtsem.pseudocode.places import Places
-from smtsem.pseudocode.storage import ElementArray, LaneArray
+from smtsem.pseudocode.storage import ElementArray, LaneArray, MustUnroll
 from smtsem.pseudocode.syntax import Syntax
 from smtsem.pseudocode.values import Operand, Type, Value, fits, is_float, static, type_named
 
@@ -181,6 +181,8 @@ class Expressions(Places, ABC):
         if array is None:
             return self.integers.bits(self.integer(base), self.evaluate(index), 1)
         place = self.integer(index).node
+        if self.lane_loop and array in self.lane_loop.masks.values() and not place.fixed:
+            raise MustUnroll  # past its end a mask has zeros, where an array of lanes wraps
         if isinstance(array, LaneArray):
             return Value(self.read_lane(array, place), array.type.kind)
         return Value(array.read(self.recorder, place), array.type.kind)
@@ -205,11 +207,15 @@ class Expressions(Places, ABC):
         return second, static(self.integers.binary("-", first, second), "a slice's width") + 1
 
     def array(self, syntax: Syntax) -> ElementArray | LaneArray | None:
-        if syntax.kind != "name":
-            return None
-        if self.lane_loop and syntax.text in self.lane_loop.masks:
-            return self.lane_loop.masks[syntax.text]
-        return self.frame.arrays.get(syntax.text)
+        whole = self.as_mask(syntax)
+        if self.lane_loop and whole.kind == "name" and whole.text in self.lane_loop.masks:
+            return self.lane_loop.masks[whole.text]
+        return self.frame.arrays.get(syntax.text) if syntax.kind == "name" else None
+
+    def as_mask(self, syntax: Syntax) -> Syntax:
+        """Without a view that keeps each lane's bit, as in the manuals' `VCC.u64[laneId]`."""
+        type_ = type_named(syntax.parts[1].text) if syntax.kind == "view" else None
+        return syntax.parts[0] if type_ and type_.width >= self.machine.wave else syntax
 
     def register_operand(
         self, syntax: Syntax, width: int

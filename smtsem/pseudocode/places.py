@@ -126,11 +126,15 @@ class Places:
                 recorder.resize(lane, 32), recorder.const(recorder.wave - 1, 32)
             )
             hit = recorder.and_(self.path, recorder.eq(wrapped, recorder.lane))
-            new = recorder.select(hit, value, old)
+            new = recorder.select(hit, self.in_lane(value, lane), old)
         if isinstance(storage, LaneArray):
             storage.node = new
         else:
             recorder.write(storage, new)
+
+    def in_lane(self, value: Node, lane: Node) -> Node:
+        """The best form of a value that is written to one lane."""
+        return value
 
     def _touch(self, storage: LaneArray | Location, lane: Node, writes: bool) -> Node:
         if self.lane_loop:

@@ -80,6 +80,8 @@ def _advice(error: lark.UnexpectedInput, source: Source, start: str) -> str:
         return "; a comment starts with //" if getattr(error, "char", "") == "#" else ""
     if error.token == "=" and start == "expression":
         return "; a comparison is =="
+    if error.token == "%" and start == "expression":
+        return "; write a name of IR or PTX without its %"
     # Such a word passes for a name, so the parser may stop only at the token after it.
     words = [*source.text[: error.token.start_pos].rsplit(maxsplit=1)[-1:], str(error.token)]
     return next((f"; write {_FOREIGN[x]} for {x!r}" for x in words if x in _FOREIGN), "")

@@ -8,8 +8,10 @@ from smtsem.core.errors import InputError, Position, SmtsemError, Source
 from smtsem.core.locations import Location
 from smtsem.core.program import Program, Routine
 from smtsem.core.targets import Machine
+from smtsem.graph import Node
 from smtsem.holes import Hole
 from smtsem.pseudocode.lowering import Lowering
+from smtsem.pseudocode.sharing import shared_form
 from smtsem.pseudocode.storage import LaneArray, LaneLoop, MustUnroll
 from smtsem.pseudocode.stray_writes import check_writes, root, stray_read, targets
 from smtsem.pseudocode.syntax import Syntax, parse
@@ -37,7 +39,7 @@ def lower_wave(
     """Each loop over lanes runs once, as lanes, unless its trips turn out to need each other."""
     unrolled = set() if as_lanes else {each.position for each in body.walk() if each.kind == "loop"}
     while True:
-        lowering = _WaveLowering(machine, holes, unrolled)
+        lowering = _WaveLowering(machine, holes, unrolled, as_lanes)
         try:
             lowering.run(body)
         except MustUnroll:
@@ -50,15 +52,23 @@ def lower_wave(
 
 
 class _WaveLowering(Lowering):
-    def __init__(self, machine: Machine, holes: Sequence[Hole], unrolled: set[Position]) -> None:
+    def __init__(
+        self, machine: Machine, holes: Sequence[Hole], unrolled: set[Position], shares: bool
+    ) -> None:
         super().__init__(machine, per_lane=False)
         self.holes = holes
         self.unrolled = unrolled
+        self.shares = shares
         self.carried: dict[Location, Position] = {}
         """Stand-ins for values left by another trip. If one is used, its loop must be unrolled."""
 
     def unknown(self, name: str) -> SmtsemError:
         return stray_read(name) or super().unknown(name)
+
+    def in_lane(self, value: Node, lane: Node) -> Node:
+        if self.shares and lane.value is not None:
+            return shared_form(self.recorder, value, lane.value, self.path)
+        return value
 
     def loop(self, syntax: Syntax, counter: str, trips: range, body: Syntax) -> bool:
         over_lanes = trips.start >= 0 and trips.stop <= self.machine.wave
@@ -102,7 +112,7 @@ class _WaveLowering(Lowering):
         if (
             isinstance(whole, Value)
             and whole.width == self.machine.wave
-            and all(t.kind == "index" and t.parts[0].kind == "name" for t in mine)
+            and all(t.kind == "index" and self.as_mask(t.parts[0]).kind == "name" for t in mine)
         ):
             return LaneArray(Type("u", 1), self.recorder.lanebit(whole.node))
         return None

@@ -103,42 +103,41 @@ def test_a_literal_must_fit_in_a_condition(text):
 
 LANES = ["i", "i", "i", "i ^ 1", "(i + 1) & 31", "31 - i", "0", "VGPR[i][2] & 31"]
 VALUES = [
-    "VGPR[{}][0]",
-    "VGPR[{}][1]",
-    "EXEC[{}]",
-    "VCC[{}]",
-    "t",
-    "u",
-    "table[{}]",
-    "i",
-    "SGPR[0]",
+    *("VGPR[{}][0]", "VGPR[{}][1]", "EXEC[{}]", "VCC[{}]", "VCC.u64[{}]", "VCC[u]", "SGPR[0]"),
+    *("t", "u", "i", "table[{}]", "pair[1]"),
 ]
-TARGETS = ["VGPR[{}][0]", "VGPR[{}][1]", "VCC[{}]", "t", "u", "table[{}]", "mask[{}]", "SGPR[0]"]
+TARGETS = [
+    *("VGPR[{}][0]", "VGPR[{}][1]", "VCC[{}]", "VCC.u64[{}]", "SGPR[0]"),
+    *("t", "u", "table[{}]", "mask[{}]", "pair[1]"),
+]
 
 
-def random_statement(random, depth=0):
+def random_statement(random, lanes, depth=0):
     def pick(forms):
-        return random.choice(forms).format(random.choice(LANES))
+        return random.choice(forms).format(random.choice(lanes))
 
     if depth < 2 and random.random() < 0.3:
-        test = random.choice(["(i & 1) == 0", "i < 9", f"{pick(VALUES)} & 1"])
-        arms = [random_statement(random, depth + 1) for _ in range(random.randint(1, 2))]
+        test = random.choice(["(i & 1) == 0", "i < 9", f"{pick(VALUES)} & 1", "EXEC[i]"])
+        arms = [random_statement(random, lanes, depth + 1) for _ in range(random.randint(1, 2))]
         return f"if {test} then {' else '.join(arms)} endif"
     return f"{pick(TARGETS)} = {pick(VALUES)} + {pick(VALUES)}"
 
 
-def test_a_loop_run_as_lanes_equals_the_unrolled_loop():
-    machine, sampler, as_lanes = machine_for("gfx1100"), Sampler(32), 0
+@pytest.mark.parametrize(("wave", "lanes"), [(32, LANES), (64, ["i"])])
+def test_a_loop_run_as_lanes_equals_the_unrolled_loop(wave, lanes):
+    machine, sampler, as_lanes = machine_for("gfx1100", wave), Sampler(wave), 0
     observed = [
-        x for name in ("v[0:2]", "s[0:2]", "vcc", "exec") for x in locations_named(name, 32)
+        x for name in ("v[0:2]", "s[0:2]", "vcc", "exec") for x in locations_named(name, wave)
     ]
-    entry = State(Emulator(32, sampler.inputs(observed)))
-    for seed in range(150):
+    entry = State(Emulator(wave, sampler.inputs(observed)))
+    for seed in range(3200 // wave):
         random = Random(seed)
-        body = "; ".join(random_statement(random) for _ in range(random.randint(1, 3)))
-        ending = random.choice(["", "SGPR[1] = t", "SGPR[1] = mask", "SGPR[2] = table[3]"])
-        text = f"""declare table : 32'U[32]; t = 1U; u = SGPR[2]; mask = 5U
-            for i in {random.choice(["0 : 31", "2 : 17"])} do {body} endfor; {ending}"""
+        body = "; ".join(random_statement(random, lanes) for _ in range(random.randint(1, 3)))
+        ending = random.choice(["", "SGPR[1] = t", "SGPR[1] = mask.u32", "SGPR[2] = table[3]"])
+        text = f"""declare table : 32'U[{wave}]; declare pair : 32'U[2]
+            t = 1U; u = SGPR[2]; mask = {wave}'5U
+            for i in {random.choice([f"0 : {wave - 1}", "2 : 17"])} do {body} endfor
+            {ending}"""
         routines = [lower_wave(parse(Source(text)), machine, as_lanes=way) for way in (True, False)]
         as_lanes += len(routines[0].code) * 3 < len(routines[1].code)
         states = [entry.copy(), entry.copy()]
@@ -147,3 +146,17 @@ def test_a_loop_run_as_lanes_equals_the_unrolled_loop():
         for location in observed:
             assert (states[0].read(location) == states[1].read(location)).all(), text
     assert as_lanes > 10
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "VCC.u64[i] = VGPR[i][0] * VGPR[i][1] == 7",
+        "declare in : 32'U[2]; in[1] = VGPR[i][1] + VCC[i]; VGPR[i][0] = in[1] * VGPR[i][0]",
+        "VGPR[i][0] = VGPR[i][0] * VGPR[i][1]; SGPR[0] += 1",
+    ],
+)
+def test_the_trips_of_a_loop_over_lanes_share_their_formula(body):
+    text = f"for i in 0 : 63 do if EXEC.u64[i] then {body} endif endfor"
+    routine = lower_wave(parse(Source(text)), machine_for("gfx942"))
+    assert 1 <= sum(op.name == "mul" for op, _ in routine.code) <= 3

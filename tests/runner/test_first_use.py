@@ -1,5 +1,9 @@
 """What a new user is likely to type, and what they then need to read."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 from runner.samples import proof, write
 
@@ -36,6 +40,28 @@ def test_dotted_keys_work_as_flags(equiv):
     flags = "--before.target", "gfx900", "--after.target=gfx1100", "--wave", "64"
     assert equiv(*sides, *flags, "--each.n", "0..7").status == 0
     assert equiv(*sides, *flags, "--each.n=-1..7").status == 1
+
+
+def test_a_placeholder_may_take_an_extreme(equiv):
+    flags = "--target", "gfx942", "--each", "n=0..99", "--scratch", "scc"
+    for function, status in (("min", 0), ("max", 1)):
+        after = f"s_mov_b32 s0, ${{{function}(n, 5)}}"
+        assert equiv("s_min_u32 s0, ${n}, 5", after, *flags).status == status
+
+
+def test_another_generations_mnemonic_is_translated(equiv):
+    ran = equiv("v_add_nc_u32 v0, v1, v2", "s_nop 0", "--target", "gfx942")
+    assert "here it is called v_add_u32" in ran.out
+
+
+@pytest.mark.parametrize("arguments", [["spec", "v_add_f32"], ["spec", "--help"]])
+def test_a_closed_pipe_is_quiet(arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer) as pipe:
+        command = [sys.executable, "-m", "smtsem", *arguments]
+        done = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, timeout=120)
+    assert done.stderr == b""
 
 
 def test_a_target_id_names_its_processor(equiv):

@@ -1,0 +1,80 @@
+"""Lets the trips of an unrolled loop over lanes share one formula.
+
+Trip k writes `f(x[k])` to lane k. In that lane this equals `f(x)`, which is the same node for every
+trip, so the solver meets one copy of `f` and not one for each lane.
+"""
+
+from smtsem.graph import Graph, Node
+
+_MOST_NODES = 200
+_NOT_LANE_WISE = frozenset(["ballot", "unspecified"])
+_MASKS = frozenset(["exec_lo", "exec_hi", "vcc_lo", "vcc_hi"])
+
+
+class _NotShared(Exception):
+    """The value is large, or draws on other lanes or on memory."""
+
+
+def shared_form(graph: Graph, value: Node, lane: int, path: Node) -> Node:
+    """A node that equals `value` in `lane`, wherever `path` holds."""
+    size = graph.size
+    try:
+        form = _Trip(graph, lane, path).form(value)
+    except _NotShared:
+        return value
+    # A form that no earlier trip made depends on the trip, and would only cost more.
+    return form if lane == 0 or form.index <= size else value
+
+
+class _Trip:
+    def __init__(self, graph: Graph, lane: int, path: Node) -> None:
+        self.graph = graph
+        self.lane = lane
+        self.true = _factors(path)
+        self.false = {each.args[0] for each in self.true if each.name == "not"}
+        self.forms: dict[Node, Node] = {}
+        self.visits = 0
+
+    def form(self, node: Node) -> Node:
+        if node not in self.forms:
+            self.visits += 1
+            if self.visits > _MOST_NODES or node.varying or not node.width:
+                raise _NotShared
+            self.forms[node] = self._made(node)
+        return self.forms[node]
+
+    def _made(self, node: Node) -> Node:
+        if node.name == "gather" and node.args[1].value == self.lane:
+            return self._as_held(node.args[0])
+        if node.name == "gather" or node.name in _NOT_LANE_WISE:
+            raise _NotShared
+        if node.name == "select" and _factors(node.args[0]) <= self.true:
+            return self.form(node.args[1])
+        if self._is_own_bit(node):
+            return self.graph.lanebit(node.args[0])
+        return self.graph.apply(node.op, tuple(map(self.form, node.args)))
+
+    def _is_own_bit(self, node: Node) -> bool:
+        if node.name != "extract" or node.width != 1 or node.args[0].name != "input":
+            return False
+        mask = node.args[0]
+        return mask.location.name in _MASKS and node.op.params[0] == self.lane % mask.width
+
+    def _as_held(self, register: Node) -> Node:
+        """Without the latest writes, as far as they went to other lanes or down other paths."""
+        while register.name == "select" and any(map(self._is_false, _factors(register.args[0]))):
+            register = register.args[2]
+        return register
+
+    def _is_false(self, flag: Node) -> bool:
+        return flag in self.false or (flag.name == "table" and not flag.op.params[self.lane])
+
+
+def _factors(condition: Node) -> set[Node]:
+    seen, pending = {condition}, [condition]
+    while pending:
+        node = pending.pop()
+        if node.name == "and":
+            pending += set(node.args) - seen
+            seen.update(node.args)
+    return {node for node in seen if node.name != "and"}
