@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 
+from smtsem.cli.options import split_list
 from smtsem.cli.output import add_output_arguments, report
 from smtsem.core.errors import InputError, Position, SmtsemError
 from smtsem.core.results import Result, stopped
@@ -22,8 +23,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", help="a processor; default: the one that the file names")
     parser.add_argument("--wave", type=int, choices=(32, 64), help="default: the kernel's")
     parser.add_argument("--function", help="check only this one")
-    parser.add_argument("--labels", nargs=2, metavar=("FROM", "TO"), help="check only this range")
+    parser.add_argument(
+        "--labels", type=_two_labels, metavar="FROM,TO", help="check only this range"
+    )
     add_output_arguments(parser)
+
+
+def _two_labels(text: str) -> tuple[str, str]:
+    first, last, *more = [*split_list(text), "", ""]
+    if not last or any(more):
+        raise argparse.ArgumentTypeError(f"expected FROM,TO, not {text!r}")
+    return first, last
 
 
 def run(args: argparse.Namespace) -> int:
@@ -48,7 +58,7 @@ def _listings(path: Path, args: argparse.Namespace) -> list[Listing]:
     side = side_from_file(path)
     if side.language not in ("asm", "object"):
         raise InputError("this is neither assembly nor a code object", side.source.start)
-    side = replace(side, function=args.function, labels=args.labels and tuple(args.labels))
+    side = replace(side, function=args.function, labels=args.labels)
     listings = read_functions(side, args.target, args.wave)
     if not listings:
         raise InputError("there are no instructions to check", side.source.start)

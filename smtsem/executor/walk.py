@@ -1,5 +1,6 @@
 """Predicated execution: both ways of a branch run, and their states are joined."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Generic
 
@@ -57,7 +58,7 @@ class Walk(Generic[V]):
         self._try_by_bits(loop)
         self._loops.append(loop)
         self._trips.append(0)
-        open_trips, most_trips = 0, STEP_LIMIT
+        open_trips, most_trips = 0, math.inf  # the emulator stops only at STEP_LIMIT
         if isinstance(self.domain, Graph):
             most_trips = max(self.executor.unroll, KNOWN_TRIP_LIMIT)
         while True:

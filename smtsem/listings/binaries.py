@@ -19,6 +19,10 @@ from smtsem.listings.module import FILES_KEPT, Line, Module, NeedsAssembler
 from smtsem.listings.text import device_part
 
 _ASSEMBLER_SECONDS = 20.0
+_LONG_COUNT = re.compile(
+    r"^[ \t]*\.(rept?|fill)[ \t]+([1-9]\d{6}|0x[1-9a-f][\da-f]{5})", re.IGNORECASE | re.MULTILINE
+)
+"""A million or more. A count that is computed meets only the limit on time."""
 _LARGEST_OBJECT = 64 << 20
 _PROCESSOR_FLAG = "EF_AMDGPU_MACH_AMDGCN_"
 _EXECUTABLE = 4
@@ -132,6 +136,9 @@ def _assembled(
     source: Source, target: str, wave: int | None, why: NeedsAssembler
 ) -> Iterator["_ObjectReader"]:
     assembler = require_tool("llvm-mc", why.what, why.position)
+    if long := _LONG_COUNT.search(source.text):
+        position = source.position(source.text.count("\n", 0, long.start()) + 1)
+        raise InputError(f"the count of .{long[1]} must be below a million", position)
     stated = _TARGET_ID.search(source.text)
     triple, named = (stated[1], stated[2].split(":")[1:]) if stated else (TRIPLE, [])
     with _scratch_file() as path:

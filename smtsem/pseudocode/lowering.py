@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import count
 
 from smtsem.core.errors import InputError, SmtsemError, Unsupported, suggestion
 from smtsem.core.targets import Machine
@@ -16,6 +17,7 @@ from smtsem.pseudocode.syntax import Syntax
 from smtsem.pseudocode.values import Operand, Value, is_float, static, type_named
 
 STATEMENT_LIMIT = 200_000
+WHILE_LIMIT = 10_000
 CALL_DEPTH_LIMIT = 32
 ARRAY_LIMIT = 4096
 _TOO_LONG = f"more than {STATEMENT_LIMIT} statements once loops are unrolled"
@@ -208,7 +210,11 @@ class Lowering(Assignments):
         return self._unroll(next_trip, body)
 
     def _run_repeat(self, syntax: Syntax) -> bool:
+        trips = count()
+
         def next_trip() -> bool:
+            if next(trips) > WHILE_LIMIT:
+                raise InputError(f"this while loop runs more than {WHILE_LIMIT} times")
             going = self.condition(syntax.parts[0]).value
             if going is None:
                 if self.lane_loop:

@@ -90,6 +90,7 @@ def test_damaged_text_is_read_or_refused_at_a_position(read, text):
         (condition, "inactive_lane_unchanged", "did you mean 'inactive_lanes_unchanged'"),
         (condition, "exce == -1", "did you mean 'exec'"),
         (condition, "exec == 0xffffffffffffffff", "0xffffffffffffffff does not fit in 32 bits"),
+        (side, "while 1 do SCC = 0 endwhile", "runs more than 10000 times"),
         (side, "# swap", "a comment starts with //"),
         (side, "SGPR[0] = S0.u32", "the registers are VGPR[lane][n]"),
         (side, "VGPR[laneId][0] = 1", "loop over laneId"),

@@ -7,6 +7,8 @@ import sys
 import pytest
 from runner.samples import proof, write
 
+from smtsem.core.tools import find_tool
+
 PAIR = "define i8 @src(i8 %x) {\n ret i8 %x\n}\ndefine i8 @tgt(i8 %x) {\n ret i8 %x\n}\n"
 
 
@@ -106,3 +108,27 @@ def test_ir_types_nest_only_so_deep(cli, tmp_path, by_name):
     [result] = cli("prove", write(tmp_path, text, name="f.ll"), "--json", "-").results
     assert result["verdict"] == "error"
     assert "nested more than 64 deep" in result["reason"]
+
+
+def test_an_endless_loop_has_no_final_state(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("smtsem.executor.walk.STEP_LIMIT", 100)
+    ran = cli("run", write(tmp_path, "spin: s_branch spin", name="a.s"), "--target", "gfx942")
+    assert (ran.status, ran.out) == (3, "")
+    assert "still running" in ran.err
+
+
+@pytest.mark.skipif(not find_tool("llvm-mc"), reason="llvm-mc is not installed")
+def test_a_huge_repeat_is_refused(equiv):
+    code = ".rept {}\ns_nop 0\n.endr\n"
+    assert equiv("s_nop 0", code.format(3), "--target", "gfx942").status == 0
+    ran = equiv("s_nop 0", code.format(10**9), "--target", "gfx942")
+    assert "after.s:1:1: the count of .rept must be below a million" in ran.out
+
+
+def test_waits_takes_labels_as_equiv_does(cli, tmp_path):
+    path = write(tmp_path, "a: s_nop 0\nb: ds_read_b32 v0, v1\nv_not_b32 v0, v0\nc:", name="a.s")
+    statuses = [
+        cli("waits", path, "--target", "gfx942", "--labels", labels).status
+        for labels in ("a,b", "b,c", "a")
+    ]
+    assert statuses == [0, 1, 2]
