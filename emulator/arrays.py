@@ -28,4 +28,4 @@ def row(values: Any, width: int) -> Array:
 
 
 def integers(values: Array) -> list[int]:
-    return [int(value) for value in values.ravel().tolist()]
+    return list(map(int, values.ravel().tolist()))

@@ -10,6 +10,7 @@ from smtsem.assembly.forms import Form, Mnemonic, Slot
 from smtsem.assembly.instruction import MEMORY_ENCODINGS, VALU_ENCODINGS, Instruction, Operand
 from smtsem.assembly.limits import bus_limit, check_pair, check_scalars
 from smtsem.assembly.matching import Match, match, mnemonic_of, signature
+from smtsem.assembly.memory import bind_memory
 from smtsem.assembly.modifiers import modifier_name, read_modifiers
 from smtsem.assembly.operands import bind_field, bind_slot
 from smtsem.assembly.registers import NAMED, Register
@@ -60,11 +61,11 @@ def bind(statements: Sequence[Statement], machine: Machine) -> Instruction:
 def _bind(statement: Statement, machine: Machine) -> Instruction:
     mnemonic = mnemonic_of(statement, machine.target)
     encoding = mnemonic.forms[0].encoding
-    if encoding in MEMORY_ENCODINGS and (definition := definition_of(mnemonic, machine.target)):
-        from smtsem.assembly.memory import bind_memory
-
-        if bound := bind_memory(statement._replace(mnemonic=mnemonic.name), definition, machine):
-            return bound
+    definition = definition_of(mnemonic, machine.target) if encoding in MEMORY_ENCODINGS else None
+    if definition and (
+        bound := bind_memory(statement._replace(mnemonic=mnemonic.name), definition, machine)
+    ):
+        return bound
     if not mnemonic.forms[0].suffixes:
         return unchecked(statement, machine)
     if encoding == "sopp":

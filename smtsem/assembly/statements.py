@@ -19,6 +19,8 @@ _MNEMONIC = re.compile(r"\s*([\w.]+)\s*")
 _CHUNK = re.compile(r"(?:[^,(\[]++|[(\[](?:[^()\[\]]++|[(\[][^()\[\]]*+[)\]])*+[)\]]|[(\[].*)+")
 # A first word that what follows it cannot continue.
 _LEADING_WORD = re.compile(r"\s*(\w+)(?:\s+(?=[A-Za-z])|\s*$)")
+# Most constants need no grammar. A leading 0 means octal, so that is left to it.
+_PLAIN_NUMBER = re.compile(r"\s*(-?(?:0x[0-9a-f]{1,15}|[1-9][0-9]{0,17}|0))\s*")
 
 
 class Field(NamedTuple):
@@ -105,6 +107,9 @@ def _fields(text: str, column: int, holes: Sequence[Hole]) -> Iterator[Field]:
     if word and (register := register_named(word[1].lower())):
         yield Field(column + word.start(1), register)
         text, column = text[word.end() :], column + word.end()
+    if number := _PLAIN_NUMBER.fullmatch(text):
+        yield Field(column + number.start(1), int(number[1], 0))
+        return
     try:
         items = _items(text) if text else []
     except lark.UnexpectedInput as error:

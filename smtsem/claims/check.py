@@ -21,6 +21,7 @@ from smtsem.core.settings import Settings
 from smtsem.executor import DEFAULT_UNROLL
 from smtsem.prover.simulation import Inputs
 from smtsem.prover.solver import Solver, z3_tactic
+from smtsem.pseudocode.library import library
 from smtsem.waits import Finding, check_waits
 
 _READ_AHEAD = 1024
@@ -171,6 +172,7 @@ def _refuted(result: Result, case: _Case, inputs: Inputs, unroll: int) -> Result
 
 def warm_up() -> None:
     """Do what every proof in a process shares, so that a worker does it once, ahead of time."""
+    library().load_parsed()
     start = Position("<warm-up>")
     code = Side("asm", Source("v_mov_b32 v0, 1\ns_waitcnt lgkmcnt(0)", start))
     check(Proof("", start, code, code, target="gfx942", assume=(Source("s0 == 0", start),)))

@@ -34,9 +34,9 @@ def read_source(path: Path, named_at: Position | None = None) -> Source:
     return Source(text.replace("\r\n", "\n").replace("\r", "\n"), Position(str(path)))
 
 
-def write_whole(path: Path, text: str) -> None:
+def write_whole(path: Path, content: str | bytes) -> None:
     """A reader sees the old content or all of the new, even if this process is killed."""
-    data = text.encode("utf-8", "backslashreplace")
+    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
     if path.exists() and not path.is_file():  # a device or a pipe, which must not be replaced
         path.write_bytes(data)
         return

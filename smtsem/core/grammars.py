@@ -10,6 +10,11 @@ from platformdirs import user_cache_path
 from smtsem.core.errors import InputError, Source
 
 
+def table_folder() -> Path:
+    """For what is derived from smtsem's own files. Raises OSError if it cannot be made."""
+    return user_cache_path("smtsem", ensure_exists=True)
+
+
 def load_parser(
     grammar: Path, start: list[str], transformer: object = None, lexer: str = "contextual"
 ) -> lark.Lark:
@@ -17,7 +22,7 @@ def load_parser(
     cache: str | bool = False
     name = f"{grammar.parent.name}-{grammar.stem}-{lark.__version__}-{sys.implementation.cache_tag}"
     with suppress(OSError):
-        cache = str(user_cache_path("smtsem", ensure_exists=True) / f"{name}.lark")
+        cache = str(table_folder() / f"{name}.lark")
     text = grammar.read_text(encoding="utf-8")
     return lark.Lark(
         text, parser="lalr", lexer=lexer, start=start, transformer=transformer, cache=cache

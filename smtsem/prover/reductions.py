@@ -98,9 +98,10 @@ class _Counts:
                 return self._leaves_agree()
             node = heapq.heappop(self._heap)[1]
             matrix = self._reduced(self._matrices.pop(node))
-            if np.abs(matrix).max() > _EXACT_COUNTS:
+            largest = max(matrix.max(), -matrix.min())
+            if largest > _EXACT_COUNTS:
                 return False
-            if not matrix.any():
+            if not largest:
                 continue
             if (self._agrees(matrix) and not self.thorough) or not self._open(node, matrix):
                 self._leaves[node] = self._leaves.get(node, 0) + matrix

@@ -1,5 +1,6 @@
 """The definitions in `specs/`: indexed by a scan of their headers, and parsed on first use."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +12,8 @@ from typing import NamedTuple
 import smtsem.specs
 from smtsem.core.errors import InputError, Position, Source
 from smtsem.core.targets import target_set
-from smtsem.pseudocode.syntax import Syntax, parse
+from smtsem.pseudocode import parsed
+from smtsem.pseudocode.syntax import Syntax
 
 SPECS = Path(smtsem.specs.__file__).parent
 _BLOCK = re.compile(
@@ -75,7 +77,7 @@ class Definition:
 
     @cached_property
     def body(self) -> Syntax:
-        return parse(self.source)
+        return parsed.parsed(self.source)
 
     def __str__(self) -> str:
         return f"{self.kind} {self.header}\n{self.source.text}end"
@@ -111,12 +113,20 @@ def _check_gap(text: str, start: Position) -> None:
 class Library:
     def __init__(self, folder: Path) -> None:
         self._index: dict[tuple[str, str], list[tuple[str, Definition]]] = {}
+        self._digest = hashlib.sha256()
         for path in sorted(folder.rglob("*.isa")):
             file = f"specs/{path.relative_to(folder).as_posix()}"
-            for definition in read_definitions(path.read_text(encoding="utf-8"), file):
+            text = path.read_text(encoding="utf-8")
+            self._digest.update(text.encode())
+            for definition in read_definitions(text, file):
                 for name, targets in definition.names:
                     entries = self._index.setdefault((definition.kind, name), [])
                     entries.append((targets, definition))
+
+    def load_parsed(self) -> None:
+        """For a process that is about to prove. The first time ever, this takes a second."""
+        definitions = (each for entries in self._index.values() for _, each in entries)
+        parsed.load(self._digest.digest(), (d.source for d in definitions if d.kind != "rule"))
 
     def find(self, kind: str, name: str, target: str) -> Definition | None:
         """The instruction, function or rule of that name on a target."""
