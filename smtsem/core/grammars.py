@@ -34,4 +34,6 @@ def syntax_error(error: lark.UnexpectedInput, source: Source) -> InputError:
         found = "end of input" if error.token.type == "$END" else repr(str(error.token))
     else:
         found = repr(getattr(error, "char", ""))
+    if found == "'$'" and "${" in source.text:
+        found += "; ${...} stands for a name under `each`, and there is none"
     return InputError(f"unexpected {found}", source.position(error.line, error.column))
