@@ -238,7 +238,8 @@ def finished(kind, writer, before, after, slip):
     if random.random() < 0.15:
         table["mode"] = random.getrandbits(10)
     pair = Pair(kind, table, writer.is_equal and roll >= slip + 0.3, watched)
-    pair.is_equal &= "mode" not in table
+    # The float rules need the default mode, and an indexed move can read a scratch register.
+    pair.is_equal &= "mode" not in table and not re.search("movrel|swaprel", table["before.asm"])
     add_assumptions(random, pair)
     written = re.findall(
         r"^(?:[vs]_(?!cmp|bitcmp)|ds_(?:load|read))\w+ ([vs]\d)\b", table["before.asm"], re.M
