@@ -19,8 +19,10 @@ _MNEMONIC = re.compile(r"\s*([\w.]+)\s*")
 _CHUNK = re.compile(r"(?:[^,(\[]++|[(\[](?:[^()\[\]]++|[(\[][^()\[\]]*+[)\]])*+[)\]]|[(\[].*)+")
 # A first word that what follows it cannot continue.
 _LEADING_WORD = re.compile(r"\s*(\w+)(?:\s+(?=[A-Za-z])|\s*$)")
-# Most constants need no grammar. A leading 0 means octal, so that is left to it.
-_PLAIN_NUMBER = re.compile(r"\s*(-?(?:0x[0-9a-f]{1,15}|[1-9][0-9]{0,17}|0))\s*")
+# Most constants and modifiers need no grammar. A leading 0 means octal, so that is left to it.
+_NUMBER = r"-?(?:0x[0-9a-f]{1,15}|[1-9][0-9]{0,17}|0)"
+_PLAIN_ITEM = re.compile(rf"(?:([a-z_][a-z_0-9]*):)?({_NUMBER})")
+_PLAIN = re.compile(rf"\s*{_PLAIN_ITEM.pattern}(?:\s+[a-z_][a-z_0-9]*:{_NUMBER})*\s*")
 
 
 class Field(NamedTuple):
@@ -107,8 +109,9 @@ def _fields(text: str, column: int, holes: Sequence[Hole]) -> Iterator[Field]:
     if word and (register := register_named(word[1].lower())):
         yield Field(column + word.start(1), register)
         text, column = text[word.end() :], column + word.end()
-    if number := _PLAIN_NUMBER.fullmatch(text):
-        yield Field(column + number.start(1), int(number[1], 0))
+    if _PLAIN.fullmatch(text):
+        for plain in _PLAIN_ITEM.finditer(text):
+            yield Field(column + plain.start(), int(plain[2], 0), plain[1] or "")
         return
     try:
         items = _items(text) if text else []
