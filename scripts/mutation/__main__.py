@@ -64,20 +64,18 @@ def main() -> None:
             for each in sample
         ]
         for mutant, result in zip(sample, pending, strict=True):
-            counts[result.get()] += 1
-            _show(mutant, result.get())
+            result.wait()
+            # A crash in one trial must not lose the run, nor count as evidence.
+            found = result.get() if result.successful() else "crashed"
+            counts[found] += 1
+            print(f"{found:11}{mutant}", flush=True)
     caught = counts["audit"] + counts["vectors"] + counts["references"]
     print(f"{len(sample)} of {len(mutants)} mutants: {dict(counts.most_common())}")
-    print(f"caught {caught} of {caught + counts['survived']} that change a meaning")
+    print(f"caught {caught} of {caught + counts['survived'] + counts['crashed']} that change a meaning")
 
 
 def _some(users: list[User], choices: random.Random) -> list[User]:
     return choices.sample(users, min(len(users), _MOST_USERS))
-
-
-def _show(mutant: Mutant, result: str) -> None:
-    if result == "survived":
-        print(f"survived: {mutant}", flush=True)
 
 
 if __name__ == "__main__":
