@@ -6,7 +6,7 @@ import random
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from scripts.mutation.mutants import Mutant, mutants_of
+from scripts.mutation.mutants import mutants_of
 from scripts.mutation.trial import Evidence, User, outcome
 from smtsem.audit.examples import examples
 from smtsem.audit.explain import used_by
@@ -71,7 +71,9 @@ def main() -> None:
             print(f"{found:11}{mutant}", flush=True)
     caught = counts["audit"] + counts["vectors"] + counts["references"]
     print(f"{len(sample)} of {len(mutants)} mutants: {dict(counts.most_common())}")
-    print(f"caught {caught} of {caught + counts['survived'] + counts['crashed']} that change a meaning")
+    print(
+        f"caught {caught} of {caught + counts['survived'] + counts['crashed']} that change a meaning"
+    )
 
 
 def _some(users: list[User], choices: random.Random) -> list[User]:

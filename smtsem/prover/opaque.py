@@ -23,6 +23,6 @@ def is_hard(node: Node) -> bool:
 def not_exact(nodes: Iterable[Node]) -> Undecided:
     """The verdict on a difference that rests on the approximate functions among `nodes`."""
     names = ", ".join(
-        sorted({str(node.op.params[1]) for node in nodes if node.name in APPROXIMATE})
+        sorted({str(n.op.params[1]).partition("/")[0] for n in nodes if n.name in APPROXIMATE})
     )
     return Undecided(f"the difference rests on a function that is not modelled exactly: {names}")

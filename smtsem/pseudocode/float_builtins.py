@@ -152,7 +152,8 @@ def _roughly(scope: "Expressions", rule: Operand, likely: Operand, operands: Ope
     """Some fixed function of `operands`, for which the emulator gives `likely`."""
     scope.call("lean_on", rule)
     value, inputs = scope.integers.typed(likely), scope.integers.typed(operands)
-    op = Op("fapprox", value.width, (None, rule))
+    # Calls with one Op are one function, so operands of another width need another.
+    op = Op("fapprox", value.width, (None, f"{rule}/{inputs.width}"))
     return Value(scope.recorder.apply(op, (value.node, inputs.node)), value.kind)
 
 

@@ -21,3 +21,10 @@ def test_forms_that_the_manuals_use(code, expected):
     lowering = Lowering(machine_for("gfx950"))
     lowering.run(parse(Source(code)))
     assert lowering.value("x").node.value == expected
+
+
+def test_rough_functions_of_different_widths_are_different_functions():
+    lowering = Lowering(machine_for("gfx950"))
+    code = 'x = roughly("scale-is-nan", M0, M0); y = roughly("scale-is-nan", M0, EXEC)'
+    lowering.run(parse(Source(code)))
+    assert lowering.value("x").node.op != lowering.value("y").node.op
