@@ -1,5 +1,6 @@
 """Reads a proof that has a side in IR or PTX into an Obligation."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -10,6 +11,7 @@ from smtsem.binding.against_code import AgainstCode, may_reread_arguments
 from smtsem.binding.entry import kernarg_offsets
 from smtsem.binding.pairs import ensuring_in_active_lanes, lone_obligation, pair_obligation
 from smtsem.binding.probes import probed_byte
+from smtsem.binding.registers import SHADERS
 from smtsem.core.errors import InputError, Source
 from smtsem.core.locations import SPACES, Location, display_order, locations_named
 from smtsem.core.obligation import Obligation
@@ -140,10 +142,21 @@ class _Binder:
         obligation = replace(
             obligation, machine=machine, before_machine=self.machines[0], has_waits=(first, last)
         )
+        if last and self._must_return(function):
+            obligation = replace(obligation, doubt=obligation.doubt or self.listings[-1].doubt())
         obligation = self._with_keys(obligation, functions, prologue)
         if not proof.before and function.kind != "fragment":
             obligation = ensuring_in_active_lanes(obligation)
         return obligation, pairs
+
+    def _must_return(self, function: Function) -> bool:
+        """A shader runs on into its epilogue, and llc emits nothing for `unreachable`."""
+        may_stop = self.listings[-1].returns or function.kind == "kernel"
+        if may_stop and re.search(r"^\s*unreachable\b", self.sides[0].source.text, re.MULTILINE):
+            return False
+        return function.kind == "kernel" or (
+            function.kind == "function" and function.convention not in SHADERS
+        )
 
     def _with_keys(
         self, obligation: Obligation, functions: list[Function], prologue: Program

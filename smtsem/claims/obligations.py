@@ -76,6 +76,8 @@ def _on_registers(instance: Instance, sides: list[Side]) -> Obligation:
     )
     if not earlier or proof.outputs is not None:
         return obligation
+    if listings[0].is_function and not listings[0].runs_off:
+        obligation = replace(obligation, doubt=listings[1].doubt())
     return with_exits(obligation, any(listing.returns for listing in listings))
 
 

@@ -23,3 +23,9 @@ class Listing:
     """The file declares it to be a function or a kernel."""
     wave: int | None = None
     """That of its own descriptor, or else of the file's first."""
+    runs_off: bool = False
+    """It is declared to be a function, and some path goes on past its last instruction."""
+
+    def doubt(self) -> str:
+        """Why it cannot be said to stand for code that always returns or ends the wave."""
+        return f"{self.name} may run on past its end without returning" if self.runs_off else ""

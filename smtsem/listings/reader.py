@@ -154,7 +154,6 @@ class _Chooser:
         cut = self.selector.cut(span)
         descriptor = self._descriptor(name)
         is_function = from_entry and name in self.module.functions
-        # Only an unreachable path runs off the end of a whole function.
         if cut.returns and cut.runs_off and self.selector.exact and not is_function:
             message = "code that both returns and runs on past its end has two exits"
             raise Unsupported(message, cut.source.start)
@@ -167,6 +166,7 @@ class _Chooser:
             cut.returns,
             is_function,
             descriptor.wave if descriptor else self._wave_of_the_file(),
+            is_function and cut.runs_off,
         )
 
     def _wave_of_the_file(self) -> int | None:

@@ -99,3 +99,21 @@ def test_a_counterexample_names_the_address_at_which_two_functions_differ():
     result = check(pair.proof())
     assert result.counterexample.choices["probe/lds"] == "0x104"
     assert replay_fault(pair, pair.proof(), result) is None
+
+
+@pytest.mark.parametrize("language", ["asm", "llvm"])
+@pytest.mark.parametrize(
+    "ending, verdict",
+    [
+        ("s_setpc_b64 s[30:31]", "proved"),
+        ("s_nop 0", "unknown"),
+        ("s_cbranch_scc1 .Lon|s_setpc_b64 s[30:31]|.Lon:", "unknown"),
+    ],
+)
+def test_a_function_must_return(language, ending, verdict):
+    function = ".type f,@function|f:|v_add_nc_u32 v0, v0, v1|{}|.Lend:|.size f, .Lend-f"
+    before = function.format("s_setpc_b64 s[30:31]")
+    if language == "llvm":
+        pytest.importorskip("llvmlite")
+        before = "define i32 @f(i32 %a, i32 %b) {|%r = add i32 %a, %b|ret i32 %r|}"
+    assert decide(before, function.format(ending), language).verdict == verdict
