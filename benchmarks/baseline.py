@@ -4,18 +4,23 @@ import json
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from tabulate import tabulate
 
 from benchmarks.processes import measure, prove
 
 TIMEOUT = 30
+RUNS = 5
+"""Fresh processes of ours, of which each proof's median counts: it takes only milliseconds."""
 
 
 def compare(cases: Path, baseline: Path) -> str:
     """The baseline's time is its build time plus its best solver's."""
-    results, ours = prove(cases)
+    runs = [prove(cases) for _ in range(RUNS)]
+    results, ours = runs[0]
+    for index, result in enumerate(results):
+        result["seconds"] = median(run[0][index]["seconds"] for run in runs)
     solvers = [name for name in ("z3", "bitwuzla", "cvc5") if find_spec(name)]
     options = [f"--solver={name}" for name in solvers]
     theirs = measure(sys.executable, baseline, cases, f"--timeout={TIMEOUT}", *options)

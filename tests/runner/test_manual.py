@@ -66,3 +66,14 @@ def test_the_command_of_the_workflow(cli, tmp_path, monkeypatch):
 
 def test_the_schema_can_be_printed(cli):
     assert '"title": "smtsem proof file"' in cli("--schema").out
+
+
+def test_every_page_is_listed_and_every_link_leads_somewhere():
+    pages = [DOCS.parent / "README.md", *DOCS.glob("*.md")]
+    links = {
+        (path.parent / target).resolve()
+        for path in pages
+        for target in re.findall(r"\]\((?!http|#)([\w./-]+)[^)]*\)", page(path))
+    }
+    assert [link for link in links if not link.exists()] == []
+    assert [path for path in pages[1:] if f"(docs/{path.name})" not in page(pages[0])] == []
