@@ -71,9 +71,8 @@ def main() -> None:
             print(f"{found:11}{mutant}", flush=True)
     caught = counts["audit"] + counts["vectors"] + counts["references"]
     print(f"{len(sample)} of {len(mutants)} mutants: {dict(counts.most_common())}")
-    print(
-        f"caught {caught} of {caught + counts['survived'] + counts['crashed']} that change a meaning"
-    )
+    missed = counts["survived"] + counts["crashed"]
+    print(f"caught {caught} of {caught + missed} that change a meaning")
 
 
 def _some(users: list[User], choices: random.Random) -> list[User]:
