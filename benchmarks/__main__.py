@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks import baseline, emulation, scaling, startup
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-PARTS = ("baseline", "fresh", "growth", "start-up", "emulator")
+PARTS = ("start-up", "emulator", "growth", "baseline", "fresh")
 
 
 def main() -> None:

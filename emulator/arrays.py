@@ -28,4 +28,7 @@ def row(values: Any, width: int) -> Array:
 
 
 def integers(values: Array) -> list[int]:
-    return list(map(int, values.ravel().tolist()))
+    numbers: list[int] = (
+        (values.view(np.uint8) if values.dtype == np.bool_ else values).ravel().tolist()
+    )
+    return numbers

@@ -83,6 +83,7 @@ class Graph:
         self.wave = wave
         self.size = 0
         self._results: dict[tuple[Op, tuple[Node, ...]], Node] = {}
+        self._constants: dict[tuple[int, int], Node] = {}
         self.false = self.const(0, 1)
         self.true = self.const(1, 1)
         self.lane = self.table(range(wave), 32)
@@ -119,7 +120,10 @@ class Graph:
         return self.table(_folded(op, *[arg.op for arg in args]), op.width)
 
     def const(self, value: int, width: int) -> Node:
-        return self.apply(constant(value, width), ())
+        node = self._constants.get((value, width))
+        if node is None:
+            node = self._constants[value, width] = self.apply(constant(value, width), ())
+        return node
 
     def table(self, values: Iterable[int], width: int) -> Node:
         """A constant for each lane."""

@@ -124,6 +124,8 @@ def _uses(nodes: list[Node], roots: list[Node]) -> dict[Node, dict[Node | None, 
 
 def _operands(node: Node, guard: Node | None) -> list[tuple[Node, Node | None]]:
     args = node.args
+    if guard is None and node.name not in ("select", "and", "store"):
+        return [(arg, None) for arg in args]
     guards = [guard] * len(args)
     if node.name in ("gather", "when"):
         guards[0] = None

@@ -76,8 +76,10 @@ class Mnemonic(NamedTuple):
 
 
 @cache
-def _mnemonics() -> str:
-    return MNEMONICS_FILE.read_text(encoding="utf-8")
+def _mnemonics() -> dict[str, str]:
+    """The rest of each name's line."""
+    lines = MNEMONICS_FILE.read_text(encoding="utf-8").splitlines()[1:]
+    return {name: rest for name, _, rest in (line.partition(" ") for line in lines)}
 
 
 @cache
@@ -101,19 +103,13 @@ def _form(number: str) -> Form:
     )  # fmt: skip
 
 
-def _entries(name: str) -> list[str]:
-    text = _mnemonics()
-    start = text.find(f"\n{name} ")
-    return text[start : text.index("\n", start + 1)].split()[1:] if start >= 0 else []
-
-
 def _parts(entry: str) -> tuple[str, str, str]:
     return entry.partition("=" if "=" in entry else ":")
 
 
 def find_mnemonic(name: str, target: str) -> Mnemonic | None:
     """What a name without a suffix stands for on a target. An alias gives the instruction."""
-    for entry in _entries(name):
+    for entry in _mnemonics().get(name, "").split():
         targets, separator, meaning = _parts(entry)
         if target in target_set(targets):
             if separator == "=":
@@ -126,11 +122,10 @@ def find_mnemonic(name: str, target: str) -> Mnemonic | None:
 def all_mnemonics(targets: str = "..") -> list[str]:
     """Those that any of the targets has, aliases included."""
     wanted = target_set(targets)
-    rows = [line.split() for line in _mnemonics().splitlines()[1:]]
     return [
         name
-        for name, *entries in rows
-        if any(wanted & target_set(_parts(entry)[0]) for entry in entries)
+        for name, entries in _mnemonics().items()
+        if any(wanted & target_set(_parts(entry)[0]) for entry in entries.split())
     ]
 
 

@@ -23,6 +23,7 @@ _FEATURES = re.compile(r"(:(xnack|sramecc)[+-]){1,2}$")
 _NOT_MODELLED = re.compile(r"gfx(60[0-2]|70[0-5]|810|904|94[01]|101[0-3]|125[01])")
 
 
+@cache
 def generation(target: str) -> int:
     return int(target[3:-2])
 
@@ -49,19 +50,21 @@ def wave_sizes(target: str) -> tuple[int, ...]:
 
 
 @cache
+def _places(name: str) -> list[int]:
+    found = [i for i, t in enumerate(TARGETS) if name in (t, f"gfx{generation(t)}", "")]
+    if not found:
+        raise InputError(f"unknown target {name!r}")
+    return found
+
+
+@cache
 def target_set(text: str) -> frozenset[str]:
     """The targets in a list such as `gfx803 gfx90a..gfx950 gfx11..`; `gfx9` is a generation."""
-
-    def places(name: str) -> list[int]:
-        found = [i for i, t in enumerate(TARGETS) if name in (t, f"gfx{generation(t)}", "")]
-        if not found:
-            raise InputError(f"unknown target {name!r}")
-        return found
 
     chosen: set[str] = set()
     for item in text.split():
         ends = item.split("..")
-        chosen.update(TARGETS[places(ends[0])[0] : places(ends[-1])[-1] + 1])
+        chosen.update(TARGETS[_places(ends[0])[0] : _places(ends[-1])[-1] + 1])
     return frozenset(chosen)
 
 

@@ -86,13 +86,17 @@ class _Counts:
     def __init__(self, terms: Terms, name: str, width: int, thorough: bool) -> None:
         self.terms, self.name, self.width, self.thorough = terms, name, width, thorough
         self.wave = terms.wave
+        self.lanes = terms.wave
+        """Of each side. One is enough for a uniform pair."""
         self._matrices: dict[Node, Array] = {}
         self._heap: list[tuple[int, Node]] = []
         self._leaves: dict[Node, Array] = {}
 
     def balance(self, a: Node, b: Node) -> bool:
-        self._count(a, np.eye(self.wave, 2 * self.wave))
-        self._count(b, np.eye(self.wave, 2 * self.wave, self.wave))
+        self.lanes = self.wave if a.varying or b.varying else 1
+        own = np.eye(self.wave, self.lanes)
+        self._count(a, np.hstack([own, 0 * own]))
+        self._count(b, np.hstack([0 * own, own]))
         for _ in range(_MOST_NODES):
             if not self._heap:
                 return self._leaves_agree()
@@ -122,7 +126,7 @@ class _Counts:
         return matrix % 2 if self.name == "xor" else np.minimum(matrix, 1)
 
     def _agrees(self, matrix: Array) -> bool:
-        return bool((matrix[:, : self.wave] == matrix[:, self.wave :]).all())
+        return bool((matrix[:, : self.lanes] == matrix[:, self.lanes :]).all())
 
     def _open(self, node: Node, matrix: Array) -> bool:
         """Pass the node's counts on to its operands, unless it is a leaf."""
@@ -160,7 +164,7 @@ class _Counts:
 
     def _leaves_agree(self) -> bool:
         combine = kernel(Op(self.name, self.width))
-        constant = row([identity(self.name, self.width)] * (2 * self.wave), self.width)
+        constant = row([identity(self.name, self.width)] * (2 * self.lanes), self.width)
         for leaf, counts in self._leaves.items():
             matrix = self._reduced(counts if leaf.varying else counts.sum(axis=0, keepdims=True))
             if not leaf.fixed:

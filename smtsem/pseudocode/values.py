@@ -1,6 +1,7 @@
 """Typed values, and the rules by which operators combine them."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from smtsem import holes
@@ -12,6 +13,7 @@ from smtsem.recorder import Recorder
 
 WIDTH_LIMIT = 4096
 RELATIONS = ("==", "!=", "<", "<=", ">", ">=")
+_FLOAT_KINDS = ("f", "bf")
 _VIEW = re.compile(r"(bf|[buif])(\d+)")
 _SAME_FOR_BOTH_SIGNS = {"+": "add", "-": "sub", "*": "mul", "&": "and", "|": "or", "^": "xor"}
 
@@ -23,7 +25,7 @@ class Type(NamedTuple):
 
     @property
     def is_float(self) -> bool:
-        return self.kind in ("f", "bf")
+        return self.kind in _FLOAT_KINDS
 
     def __str__(self) -> str:
         return f"{self.kind}{self.width}"
@@ -46,6 +48,7 @@ Operand: TypeAlias = Value | int | Hole | float | str
 """All but a Value are bare literals, which take their type from where they are used."""
 
 
+@lru_cache(maxsize=256)
 def type_named(name: str) -> Type | None:
     """The type of a view such as `u32`."""
     match = _VIEW.fullmatch(name)
@@ -55,7 +58,7 @@ def type_named(name: str) -> Type | None:
 
 
 def is_float(operand: Operand) -> bool:
-    return isinstance(operand, float) or (isinstance(operand, Value) and operand.type.is_float)
+    return operand.kind in _FLOAT_KINDS if type(operand) is Value else type(operand) is float
 
 
 def fits(literal: Integer, width: int) -> bool:
@@ -86,6 +89,8 @@ class Integers:
         """The operand as a Value; a bare literal takes the type `like`, or else 32 bits."""
         if isinstance(operand, Value):
             return operand
+        if type(operand) is int and like and 0 <= operand < 1 << like.width:
+            return Value(self.recorder.const(operand, like.width), like.kind)
         if isinstance(operand, float | str):
             raise InputError(f"expected an integer, not {operand!r}")
         if like and not fits(operand, like.width):
@@ -111,6 +116,8 @@ class Integers:
 
     def unified(self, a: Operand, b: Operand) -> tuple[Node, Node, str]:
         """Both at the wider one's width, and the kind of a result: signed only if both are."""
+        if isinstance(a, Value) and isinstance(b, Value) and a.node.width == b.node.width:
+            return a.node, b.node, a.kind if a.kind == b.kind else "u"
         x = self.typed(a, b.type if isinstance(b, Value) else None)
         y = self.typed(b, a.type if isinstance(a, Value) else None)
         kinds = {v.kind for v, was in ((x, a), (y, b)) if isinstance(was, Value)}
