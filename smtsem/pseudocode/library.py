@@ -1,8 +1,10 @@
 """The definitions in `specs/`: indexed by a scan of their headers, and parsed on first use."""
 
-import hashlib
+import pickle
 import re
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import product
@@ -12,8 +14,8 @@ from typing import NamedTuple
 import smtsem.specs
 from smtsem.core.errors import InputError, Position, Source
 from smtsem.core.targets import target_set
-from smtsem.pseudocode import parsed
-from smtsem.pseudocode.syntax import Syntax
+from smtsem.pseudocode.stored import Table, stored_table
+from smtsem.pseudocode.syntax import Syntax, parse
 
 SPECS = Path(smtsem.specs.__file__).parent
 _BLOCK = re.compile(
@@ -77,7 +79,7 @@ class Definition:
 
     @cached_property
     def body(self) -> Syntax:
-        return parsed.parsed(self.source)
+        return parse(self.source)
 
     def __str__(self) -> str:
         return f"{self.kind} {self.header}\n{self.source.text}end"
@@ -110,37 +112,66 @@ def _check_gap(text: str, start: Position) -> None:
         raise InputError("expected a block with an indented body, closed by `end`", position)
 
 
+_Versions = list[tuple[str, Definition]]
+"""The definitions of one name, each with its targets."""
+
+
 class Library:
     def __init__(self, folder: Path) -> None:
-        self._index: dict[tuple[str, str], list[tuple[str, Definition]]] = {}
-        self._digest = hashlib.sha256()
-        for path in sorted(folder.rglob("*.isa")):
-            file = f"specs/{path.relative_to(folder).as_posix()}"
-            text = path.read_text(encoding="utf-8")
-            self._digest.update(text.encode())
+        self._texts = {
+            f"specs/{path.relative_to(folder).as_posix()}": path.read_text(encoding="utf-8")
+            for path in sorted(folder.rglob("*.isa"))
+        }
+        self._stored: Table | None = None
+        self._used: dict[tuple[str, str], _Versions] = {}
+
+    @cached_property
+    def _index(self) -> dict[tuple[str, str], _Versions]:
+        index: dict[tuple[str, str], _Versions] = {}
+        for file, text in self._texts.items():
             for definition in read_definitions(text, file):
                 for name, targets in definition.names:
-                    entries = self._index.setdefault((definition.kind, name), [])
-                    entries.append((targets, definition))
+                    index.setdefault((definition.kind, name), []).append((targets, definition))
+        return index
 
     def load_parsed(self) -> None:
         """For a process that is about to prove. The first time ever, this takes a second."""
-        definitions = (each for entries in self._index.values() for _, each in entries)
-        parsed.load(self._digest.digest(), (d.source for d in definitions if d.kind != "rule"))
+        self._stored = stored_table([*self._texts, *self._texts.values()], self._parsed)
+
+    def _parsed(self) -> Table:
+        for (kind, _), versions in self._index.items():
+            for _, definition in versions if kind != "rule" else ():
+                with suppress(InputError):  # reported if the definition is used
+                    definition.body  # noqa: B018
+        return {
+            key: zlib.compress(pickle.dumps(versions), 1) for key, versions in self._index.items()
+        }
+
+    def _versions(self, kind: str, name: str) -> _Versions:
+        key = kind, name
+        if key not in self._used:
+            if key not in (self._stored or self._index):
+                return []
+            self._used[key] = (
+                pickle.loads(zlib.decompress(self._stored[key]))
+                if self._stored
+                else self._index[key]
+            )
+        return self._used[key]
 
     def find(self, kind: str, name: str, target: str) -> Definition | None:
         """The instruction, function or rule of that name on a target."""
-        found = [d for on, d in self._index.get((kind, name), ()) if target in target_set(on)]
+        found = [d for on, d in self._versions(kind, name) if target in target_set(on)]
         if len(found) > 1:
             raise InputError(f"{name} is defined twice for {target}", found[1].template.start)
         return found[0] if found else None
 
     def names(self, kind: str) -> list[str]:
-        return [name for its_kind, name in self._index if its_kind == kind]
+        return [name for its_kind, name in self._stored or self._index if its_kind == kind]
 
     def versions(self, kind: str, name: str) -> list[Definition]:
         """Its definitions on all targets."""
-        return [definition for _, definition in self._index.get((kind, name), ())]
+        return [definition for _, definition in self._versions(kind, name)]
 
 
 @cache

@@ -1,0 +1,48 @@
+"""Keeps the definitions indexed and parsed on disk, as Python keeps bytecode.
+
+Scanning them all, and parsing the dozen that a small proof uses, takes longer than the proof.
+"""
+
+import hashlib
+import pickle
+import time
+import zlib
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeAlias
+
+from smtsem.core.files import write_whole
+from smtsem.core.grammars import table_folder
+
+Table: TypeAlias = dict[tuple[str, str], bytes]
+
+_READERS = ("grammar.lark", "syntax.py", "library.py", "stored.py", "../core/errors.py")
+"""The code that decides what a table holds."""
+_KEPT_SECONDS = 14 * 24 * 3600
+
+
+def stored_table(texts: Iterable[str], build: Callable[[], Table]) -> Table | None:
+    """What `build` makes of these texts. None if there is nowhere to keep it."""
+    digest = hashlib.sha256("\0".join(texts).encode())
+    for name in _READERS:
+        digest.update((Path(__file__).parent / name).read_bytes())
+    with suppress(OSError):
+        path = table_folder() / f"definitions-{digest.hexdigest()[:32]}"
+        content = path.read_bytes() if path.exists() else b""
+        if content and content[:4] == _checksum(content[4:]):
+            table: Table = pickle.loads(content[4:])
+            return table
+        write_whole(path, b"")  # fails before the work if the folder cannot be written
+        table = build()
+        content = pickle.dumps(table)
+        write_whole(path, _checksum(content) + content)
+        for other in path.parent.glob("definitions-*"):
+            if other.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                other.unlink()
+        return table
+    return None
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4, "little")
