@@ -20,7 +20,7 @@ from smtsem.core.results import Result, stopped
 from smtsem.core.settings import Settings
 from smtsem.executor import DEFAULT_UNROLL
 from smtsem.prover.simulation import Inputs
-from smtsem.prover.solver import Solver, z3_tactic
+from smtsem.prover.solver import Solver
 from smtsem.pseudocode.library import library
 from smtsem.waits import Finding, check_waits
 
@@ -37,12 +37,12 @@ class _Case:
 
 def check(proof: Proof, settings: Settings | None = None) -> Result:
     """Bad input gives the verdict `error`; it is not raised."""
-    started = time.perf_counter()
+    started, solver = time.perf_counter(), Solver(settings or Settings(), proof.name)
     # Terms hold no cycles, and the collector's passes over them make time grow faster than length.
     collecting = gc.isenabled()
     gc.disable()
     try:
-        result = _check(proof, Solver(settings or Settings(), proof.name))
+        result = _check(proof, solver)
     except SmtsemError as error:
         if isinstance(error, InputError | Unsupported):
             error.position = error.position or proof.position
@@ -50,7 +50,7 @@ def check(proof: Proof, settings: Settings | None = None) -> Result:
     finally:
         if collecting:
             gc.enable()
-    return replace(result, seconds=time.perf_counter() - started)
+    return replace(result, seconds=time.perf_counter() - started - solver.loading)
 
 
 def decide(obligation: Obligation, settings: Settings | None = None, name: str = "") -> Result:
@@ -176,4 +176,3 @@ def warm_up() -> None:
     start = Position("<warm-up>")
     code = Side("asm", Source("v_mov_b32 v0, 1\ns_waitcnt lgkmcnt(0)", start))
     check(Proof("", start, code, code, target="gfx942", assume=(Source("s0 == 0", start),)))
-    z3_tactic()

@@ -43,6 +43,8 @@ class Solver:
         self.label = label
         self.deadline = time.monotonic() + settings.timeout
         self.queries = 0
+        self.loading = 0.0
+        """Seconds spent loading Z3. That is start-up, put off because most claims need no query."""
         self.leads: list[Any] = []
         """Waves with memory that failed some goal of this proof, and may fail another."""
         self._answers: dict[str, tuple[Answer, float]] = {}
@@ -61,6 +63,10 @@ class Solver:
             return known
         self.queries += 1
         self._emit(query)
+        if self.settings.solver == "z3" or self.settings.cross_check:
+            started = time.perf_counter()
+            _z3_tactic()
+            self.loading += time.perf_counter() - started
         solvers = [_ask_z3, _ask_bitwuzla][:: 1 if self.settings.solver == "z3" else -1]
         answer = solvers[0](query, effort, self.time_left())
         if self.settings.cross_check:
@@ -86,7 +92,7 @@ class Solver:
 
 
 @cache
-def z3_tactic() -> Any:
+def _z3_tactic() -> Any:
     """Made once, for a context costs more than most queries."""
     import z3
 
@@ -96,7 +102,7 @@ def z3_tactic() -> Any:
 def _ask_z3(query: Query, effort: float, seconds: float) -> Answer:
     import z3
 
-    solver = z3_tactic().solver()
+    solver = _z3_tactic().solver()
     solver.set(timeout=min(int(seconds * 1000) + 1, 2**31))
     if effort < seconds:
         solver.set(rlimit=min(int(effort * _Z3_STEPS_PER_SECOND), 2**31))

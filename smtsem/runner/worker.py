@@ -5,7 +5,6 @@ import os
 import pickle
 import signal
 import sys
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -90,18 +89,12 @@ def can_fork() -> bool:
 
 @cache
 def warm_up() -> None:
-    """Loads all that a first proof would, so that its `seconds` are its own."""
+    """Loads all that every proof needs, so that the first one's `seconds` are its own."""
     collecting = gc.isenabled()
     gc.disable()
     try:
-        from smtsem.prover.solver import z3_tactic
-
-        # Z3 builds its context without Python's lock, so the imports can go on meanwhile.
-        solver = threading.Thread(target=z3_tactic)
-        solver.start()
         from smtsem.claims import check
 
-        solver.join()
         check.warm_up()
     finally:
         if collecting:
