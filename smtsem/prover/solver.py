@@ -65,7 +65,7 @@ class Solver:
         self._emit(query)
         if self.settings.solver == "z3" or self.settings.cross_check:
             started = time.perf_counter()
-            _z3_tactic()
+            z3_tactic()
             self.loading += time.perf_counter() - started
         solvers = [_ask_z3, _ask_bitwuzla][:: 1 if self.settings.solver == "z3" else -1]
         answer = solvers[0](query, effort, self.time_left())
@@ -92,7 +92,7 @@ class Solver:
 
 
 @cache
-def _z3_tactic() -> Any:
+def z3_tactic() -> Any:
     """Made once, for a context costs more than most queries."""
     import z3
 
@@ -102,7 +102,7 @@ def _z3_tactic() -> Any:
 def _ask_z3(query: Query, effort: float, seconds: float) -> Answer:
     import z3
 
-    solver = _z3_tactic().solver()
+    solver = z3_tactic().solver()
     solver.set(timeout=min(int(seconds * 1000) + 1, 2**31))
     if effort < seconds:
         solver.set(rlimit=min(int(effort * _Z3_STEPS_PER_SECOND), 2**31))
