@@ -1,7 +1,6 @@
 """Takes one proof to its result."""
 
 import gc
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -12,6 +11,7 @@ from smtsem.claims.full_waves import with_room_for_all_lanes
 from smtsem.claims.obligations import obligation_of, with_ranges
 from smtsem.claims.refinement import Refinement
 from smtsem.core.errors import InputError, Position, SmtsemError, Source, Undecided, Unsupported
+from smtsem.core.loading import working_time
 from smtsem.core.mode import Mode
 from smtsem.core.obligation import Obligation
 from smtsem.core.program import Program
@@ -37,12 +37,12 @@ class _Case:
 
 def check(proof: Proof, settings: Settings | None = None) -> Result:
     """Bad input gives the verdict `error`; it is not raised."""
-    started, solver = time.perf_counter(), Solver(settings or Settings(), proof.name)
+    started = working_time()
     # Terms hold no cycles, and the collector's passes over them make time grow faster than length.
     collecting = gc.isenabled()
     gc.disable()
     try:
-        result = _check(proof, solver)
+        result = _check(proof, Solver(settings or Settings(), proof.name))
     except SmtsemError as error:
         if isinstance(error, InputError | Unsupported):
             error.position = error.position or proof.position
@@ -50,7 +50,7 @@ def check(proof: Proof, settings: Settings | None = None) -> Result:
     finally:
         if collecting:
             gc.enable()
-    return replace(result, seconds=time.perf_counter() - started - solver.loading)
+    return replace(result, seconds=working_time() - started)
 
 
 def decide(obligation: Obligation, settings: Settings | None = None, name: str = "") -> Result:
@@ -174,5 +174,5 @@ def warm_up() -> None:
     """Do what every proof in a process shares, so that a worker does it once, ahead of time."""
     library().load_parsed()
     start = Position("<warm-up>")
-    code = Side("asm", Source("v_mov_b32 v0, 1\ns_waitcnt lgkmcnt(0)", start))
-    check(Proof("", start, code, code, target="gfx942", assume=(Source("s0 == 0", start),)))
+    code = Side("asm", Source("v_mov_b32 v0, 1\ns_nop 0", start))
+    check(Proof("", start, code, code, target="gfx942"))

@@ -8,6 +8,7 @@ import lark
 from platformdirs import user_cache_path
 
 from smtsem.core.errors import InputError, Source
+from smtsem.core.loading import loading
 
 
 def table_folder() -> Path:
@@ -15,6 +16,7 @@ def table_folder() -> Path:
     return user_cache_path("smtsem", ensure_exists=True)
 
 
+@loading()
 def load_parser(
     grammar: Path, start: list[str], transformer: object = None, lexer: str = "contextual"
 ) -> lark.Lark:
@@ -24,9 +26,13 @@ def load_parser(
     with suppress(OSError):
         cache = str(table_folder() / f"{name}.lark")
     text = grammar.read_text(encoding="utf-8")
-    return lark.Lark(
+    parser = lark.Lark(
         text, parser="lalr", lexer=lexer, start=start, transformer=transformer, cache=cache
     )
+    if lexer == "basic":
+        with suppress(lark.UnexpectedInput):
+            parser.parse(" ", start[0])  # compiles the lexer's pattern
+    return parser
 
 
 def syntax_error(error: lark.UnexpectedInput, source: Source) -> InputError:

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from smtsem.core.errors import InputError, InternalError, Undecided
+from smtsem.core.loading import loading
 from smtsem.core.settings import Settings
 
 _Z3_STEPS_PER_SECOND = 8_000_000
@@ -43,10 +44,6 @@ class Solver:
         self.label = label
         self.deadline = time.monotonic() + settings.timeout
         self.queries = 0
-        self.loading = 0.0
-        """Seconds spent loading Z3. That is start-up, put off because most claims need no query."""
-        self.leads: list[Any] = []
-        """Waves with memory that failed some goal of this proof, and may fail another."""
         self._answers: dict[str, tuple[Answer, float]] = {}
 
     def time_left(self) -> float:
@@ -63,10 +60,6 @@ class Solver:
             return known
         self.queries += 1
         self._emit(query)
-        if self.settings.solver == "z3" or self.settings.cross_check:
-            started = time.perf_counter()
-            z3_tactic()
-            self.loading += time.perf_counter() - started
         solvers = [_ask_z3, _ask_bitwuzla][:: 1 if self.settings.solver == "z3" else -1]
         answer = solvers[0](query, effort, self.time_left())
         if self.settings.cross_check:
@@ -92,6 +85,7 @@ class Solver:
 
 
 @cache
+@loading()
 def z3_tactic() -> Any:
     """Made once, for a context costs more than most queries."""
     import z3
@@ -100,9 +94,9 @@ def z3_tactic() -> Any:
 
 
 def _ask_z3(query: Query, effort: float, seconds: float) -> Answer:
+    solver = z3_tactic().solver()
     import z3
 
-    solver = z3_tactic().solver()
     solver.set(timeout=min(int(seconds * 1000) + 1, 2**31))
     if effort < seconds:
         solver.set(rlimit=min(int(effort * _Z3_STEPS_PER_SECOND), 2**31))
