@@ -44,6 +44,8 @@ class Solver:
         self.label = label
         self.deadline = time.monotonic() + settings.timeout
         self.queries = 0
+        self.leads: list[Any] = []
+        """Waves with memory that failed some goal of this proof, and may fail another."""
         self._answers: dict[str, tuple[Answer, float]] = {}
 
     def time_left(self) -> float:
@@ -95,8 +97,6 @@ def z3_tactic() -> Any:
 
 def _ask_z3(query: Query, effort: float, seconds: float) -> Answer:
     solver = z3_tactic().solver()
-    import z3
-
     solver.set(timeout=min(int(seconds * 1000) + 1, 2**31))
     if effort < seconds:
         solver.set(rlimit=min(int(effort * _Z3_STEPS_PER_SECOND), 2**31))
@@ -104,6 +104,8 @@ def _ask_z3(query: Query, effort: float, seconds: float) -> Answer:
     status = Status(str(solver.check()))
     if status is not Status.SAT:
         return Answer(status)
+    import z3
+
     model, values = solver.model(), [0] * len(query.widths)
     for variable in model.decls():
         name = variable.name()
