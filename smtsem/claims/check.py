@@ -174,5 +174,5 @@ def warm_up() -> None:
     """Do what every proof in a process shares, so that a worker does it once, ahead of time."""
     library().load_parsed()
     start = Position("<warm-up>")
-    code = Side("asm", Source("v_mov_b32 v0, 1\ns_nop 0", start))
+    code = Side("asm", Source("v_mov_b32 v0, 1\ns_waitcnt lgkmcnt(0)", start))
     check(Proof("", start, code, code, target="gfx942"))
