@@ -27,10 +27,13 @@ from smtsem.core.vector import Vector
 from smtsem.pseudocode import library
 from smtsem.replay.check import check_vector
 
-_REFERENCES = [
-    f"tests/floats/test_{name}.py" for name in ("small_formats", "division", "llvm_folding")
-]
-"""They compare with ml_dtypes, IEEE division and LLVM's constant folder."""
+_REFERENCES = {
+    "specs/float/": [
+        f"tests/floats/test_{name}.py" for name in ("small_formats", "division", "llvm_folding")
+    ],
+    "specs/lanes/swizzle": ["tests/specs/test_swizzle_examples.py"],
+}
+"""By spec file: tests against ml_dtypes, IEEE division, LLVM, and the manual's worked examples."""
 _SETTINGS = Settings(timeout=10)
 _OTHER_MODE = Mode(0x80_0005)
 """Round up, flush denormals, clamp f16 overflow, and neither IEEE nor DX10 clamp."""
@@ -65,7 +68,7 @@ def outcome(mutant: Mutant, users: Sequence[User], evidence: Evidence) -> str:
                 _use(changed)
         if any(_fails(vector, users) for vector in evidence.vectors):
             return "vectors"
-        if mutant.file.startswith("specs/float/") and _references_differ():
+        if _references_differ(mutant.file):
             return "references"
     pairs = zip(unchanged, mutated, strict=True)
     if unchanged and all(_same(wave, a, b) for (wave, a), (_, b) in pairs):
@@ -111,9 +114,12 @@ def _fails(vector: Vector, users: Sequence[User]) -> bool:
     )
 
 
-def _references_differ() -> bool:
+def _references_differ(file: str) -> bool:
+    tests = next((each for prefix, each in _REFERENCES.items() if file.startswith(prefix)), None)
+    if tests is None:
+        return False
     with redirect_stdout(StringIO()):
-        return pytest.main(["-qx", *_REFERENCES]) == pytest.ExitCode.TESTS_FAILED
+        return pytest.main(["-qx", *tests]) == pytest.ExitCode.TESTS_FAILED
 
 
 def _same(wave: int, original: Program, mutated: Program) -> bool:
