@@ -58,7 +58,7 @@ def type_named(name: str) -> Type | None:
 
 
 def is_float(operand: Operand) -> bool:
-    return operand.kind in _FLOAT_KINDS if type(operand) is Value else type(operand) is float
+    return operand.kind in _FLOAT_KINDS if isinstance(operand, Value) else type(operand) is float
 
 
 def fits(literal: Integer, width: int) -> bool:
