@@ -37,6 +37,8 @@ class Search:
         trials = self.trials
         yield trials.at_random()
         yield trials.provoke(self.goals, NEAR_INPUTS, 0.01)
+        if trials.certain:
+            self._drop_certain()
         self.goals = [
             g for g in self.goals if not holds_by_algebra(self.terms, g, self.solver, 0.05)
         ]
@@ -58,6 +60,14 @@ class Search:
             trials.observe(self.goals)
             yield trials.provoke(self.goals, None, 4 * level.effort)
         yield self._solve_each(float("inf"))
+
+    def _drop_certain(self) -> None:
+        """A comparison that cannot fire would keep all that follows it from merging."""
+        terms, known = self.terms, {}
+        for event in self.trials.certain:
+            known[event], known[terms.not_(event)] = terms.true, terms.false
+        self.goals = conjuncts(terms, terms.substitute(self.goals, known))
+        self.trials.observe(self.goals)
 
     def _solve_each(self, effort: float) -> Inputs | None:
         """Drop the goals that are proved. Without a limit, one that stays open is Undecided."""

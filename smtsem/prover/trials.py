@@ -1,4 +1,4 @@
-"""Looks for failing inputs by running the terms. It never proves."""
+"""Looks for failing inputs by running the terms. Running never proves."""
 
 from collections.abc import Iterable
 
@@ -49,6 +49,8 @@ class Trials:
         if example is not None:
             self.batch |= self.sampler.around(example, premises.simulation)
         self.seen = Signatures(terms)
+        self.certain: list[Node] = []
+        """Conditions that the solver, asked to flip them, proved true in every lane."""
 
     def at_random(self) -> Inputs | None:
         found = self._simulate(self.batch, self.seen)
@@ -114,7 +116,9 @@ class Trials:
         for event in events:
             question = Question(event, self.premises.about(cone([event])), exact_arithmetic=True)
             reply = ask(question, self.terms.wave, self.solver, effort)
-            if reply.status is Status.SAT:
+            if reply.status is Status.UNSAT:
+                self.certain.append(event)
+            elif reply.status is Status.SAT:
                 replies.append(reply)
                 if (found := self._simulate(self._overlaid(batch, reply))) is not None:
                     return found
