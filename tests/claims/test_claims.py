@@ -200,3 +200,16 @@ def test_solvers_that_disagree_give_no_verdict(monkeypatch):
     monkeypatch.setattr(solver, "_ask_bitwuzla", lambda *_: solver.Answer(solver.Status.SAT))
     result = result_of(*HARD, Settings(cross_check=True), outputs=["v2"])
     assert result.verdict == "unknown" and "disagree" in result.reason
+
+
+@pytest.mark.parametrize(("comparison", "expected"), [("eq", "proved"), ("ne", "refuted")])
+def test_a_comparison_that_cannot_fire_keeps_its_value(comparison, expected):
+    """Twice a number is never 1. It guards harm that is too rare for simulation to meet."""
+    after = (
+        f"v_lshlrev_b32 v3, 1, v0\nv_xor_b32 v3, 2, v3\nv_cmp_{comparison}_u32 vcc, 1, v3\n"
+        + "v_alignbit_b32 v4, v4, v4, 7\nv_xor_b32 v4, v4, v5\n" * 4
+        + "v_xor_b32 v4, 0x12345678, v4\n"
+        "s_mov_b32 s2, 0x7654321\nv_cmp_eq_u32 s[0:1], s2, v4\ns_and_b64 vcc, vcc, s[0:1]\n"
+        "v_cndmask_b32 v1, v1, v2, vcc"
+    )
+    assert verdict("v_mov_b32 v1, v1", after, outputs=["v1"], waits=False) == expected
