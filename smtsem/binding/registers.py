@@ -6,7 +6,7 @@ from itertools import chain, count, islice
 from typing import NamedTuple, TypeAlias
 
 from smtsem.core.errors import InputError, Position, Unsupported, suggestion
-from smtsem.core.locations import SPACES, Location, locations_named, register
+from smtsem.core.locations import FLAT_SCRATCH, SPACES, Location, locations_named, register
 from smtsem.core.targets import Machine
 from smtsem.portable.function import Function, Variable
 
@@ -55,6 +55,7 @@ def preserved(convention: str, machine: Machine) -> set[Location]:
     return {
         *(register("s", n) for n in sgprs),
         *(register("ttmp", n) for n in range(16)),
+        *FLAT_SCRATCH,
         *(register("v", n) for n in range(40, 256) if n & 8),
         *(register("a", n) for n in range(32, 256) if machine.target != "gfx908"),
     }

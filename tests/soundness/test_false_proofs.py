@@ -117,3 +117,11 @@ def test_a_function_must_return(language, ending, verdict):
         pytest.importorskip("llvmlite")
         before = "define i32 @f(i32 %a, i32 %b) {|%r = add i32 %a, %b|ret i32 %r|}"
     assert decide(before, function.format(ending), language).verdict == verdict
+
+
+@pytest.mark.parametrize("register, verdict", [("s16", "proved"), ("flat_scratch_lo", "refuted")])
+def test_a_function_keeps_its_callers_scratch_base(register, verdict):
+    pytest.importorskip("llvmlite")
+    before = "define i32 @f(i32 %a) {|ret i32 %a|}"
+    after = f"s_mov_b32 {register}, 0|s_setpc_b64 s[30:31]"
+    assert decide(before, after, "llvm", target="gfx900").verdict == verdict
