@@ -1,7 +1,7 @@
 """Hash-consed graphs of primitive operations: the base of both routines and terms."""
 
-from collections.abc import Container, Iterable, Sequence
-from functools import lru_cache, reduce
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import lru_cache, partial, reduce
 from operator import attrgetter
 
 from smtsem.core.locations import Location
@@ -70,10 +70,66 @@ def cone(roots: Iterable[Node], leaves: Container[Node] = ()) -> list[Node]:
     return sorted(seen, key=attrgetter("index"))
 
 
+class Where:
+    """The nodes that pass a test, as the leaves of a cone."""
+
+    def __init__(self, test: Callable[[Node], bool]) -> None:
+        self._test = test
+
+    def __contains__(self, node: object) -> bool:
+        return isinstance(node, Node) and self._test(node)
+
+
+def dependents(nodes: Iterable[Node], sources: set[Node]) -> set[Node]:
+    """Those of `nodes`, which come operands first, that are or depend on one of `sources`."""
+    found = set(sources)
+    for node in nodes:
+        if not found.isdisjoint(node.args):
+            found.add(node)
+    return found
+
+
+def factors(condition: Node) -> set[Node]:
+    """What a tree of `and`s is made of."""
+    leaves = Where(lambda node: node.name != "and")
+    return {node for node in cone([condition], leaves) if node in leaves}
+
+
+def placed_parts(node: Node) -> Iterator[tuple[int, Node]]:
+    """Each part of a concatenation with its lowest bit, highest part first."""
+    low = node.width
+    for part in node.args if node.name == "concat" else (node,):
+        low -= part.width
+        yield low, part
+
+
+def settled(op: Op, args: tuple[Node, ...]) -> Node | None:
+    """The operand that is the result, where a constant leaves no choice."""
+    first, last = args[0], args[-1]
+    if op.name == "select":
+        if first.value is not None:
+            return args[1] if first.value else last
+        return last if args[1] is last else None
+    if op.name == "and" or op.name == "or":
+        absorbing = 0 if op.name == "and" else ones(op.width)
+        for known, other in ((first, last), (last, first)):
+            if known.value == absorbing:
+                return known
+            if known.value == absorbing ^ ones(op.width):
+                return other
+    return None
+
+
+def _fixed(row: tuple[int, ...], width: int) -> Op:
+    is_uniform = row.count(row[0]) == len(row)
+    return constant(row[0], width) if is_uniform else Op("table", width, row)
+
+
 @lru_cache(maxsize=1 << 14)
-def _folded(op: Op, *operands: Op) -> tuple[int, ...]:
+def _folded(op: Op, *operands: Op) -> Op:
     """Kept across graphs, for most of them compute the same lane numbers and patterns."""
-    return tuple(integers(kernel(op)(*[kernel(operand)() for operand in operands])))
+    values = kernel(op)(*[kernel(operand)() for operand in operands])
+    return _fixed(tuple(integers(values)), op.width)
 
 
 class Graph:
@@ -117,7 +173,13 @@ class Graph:
     def _fold(self, op: Op, args: tuple[Node, ...]) -> Node | None:
         if op.name in _NEVER_FOLDED or not op.width or not args[0].width:
             return self.simplify(op, args)
-        return self.table(_folded(op, *[arg.op for arg in args]), op.width)
+        if op.name == "when":
+            return args[1]
+        return settled(op, args) or self.apply(_folded(op, *[arg.op for arg in args]), ())
+
+    def rebuild(self, node: Node, args: tuple[Node, ...]) -> Node:
+        """The same operation on other operands."""
+        return node if args == node.args else self.apply(node.op, args)
 
     def const(self, value: int, width: int) -> Node:
         node = self._constants.get((value, width))
@@ -127,10 +189,7 @@ class Graph:
 
     def table(self, values: Iterable[int], width: int) -> Node:
         """A constant for each lane."""
-        row = tuple(values)
-        if row.count(row[0]) == len(row):
-            return self.const(row[0], width)
-        return self.apply(Op("table", width, row), ())
+        return self.apply(_fixed(tuple(values), width), ())
 
     def from_array(self, values: Array, width: int) -> Node:
         return self.table(integers(values), width)
@@ -209,6 +268,9 @@ class Graph:
         index = self.resize(lane, index_width(self.wave))
         return self.apply(Op("gather", value.width, (self.wave,)), (value, index))
 
+    def in_first_lane(self, value: Node) -> Node:
+        return self.gather(value, self.const(0, 32))
+
     def ballot(self, condition: Node) -> Node:
         return self.apply(Op("ballot", self.wave), (condition,))
 
@@ -226,7 +288,11 @@ class Graph:
 
     def across_lanes(self, name: str, value: Node) -> Node:
         """All lanes combined by an associative and commutative operation."""
+        return self.in_pairs(partial(self.make, name), value)
+
+    def in_pairs(self, combine: Callable[[Node, Node], Node], value: Node) -> Node:
+        """Combines neighbouring lanes, then neighbouring pairs, and so on."""
         for bit in range(index_width(self.wave)):
             partner = self.make("xor", self.lane, self.const(1 << bit, 32))
-            value = self.make(name, value, self.gather(value, partner))
-        return self.gather(value, self.const(0, 32))
+            value = combine(value, self.gather(value, partner))
+        return self.in_first_lane(value)

@@ -7,9 +7,12 @@ not depend on the rewrites that it checks.
 from collections.abc import Sequence
 
 from smtsem.core.locations import ACTIVE, Location, mask_halves
-from smtsem.core.ops import Op, ones
+from smtsem.core.ops import Op
 from smtsem.core.program import Routine
-from smtsem.graph import Graph, Node, cone
+from smtsem.graph import Graph, Node, cone, placed_parts, settled
+
+_Use = tuple[Node, Node | None]
+"""A value, and the mask under which it matters; None is everywhere."""
 
 
 class Recorder(Graph):
@@ -20,7 +23,6 @@ class Recorder(Graph):
         self.instruction = 0
         """Counts them, where a routine holds several."""
         self._choices = 0
-        self._entry_exec = self.read_all(mask_halves("exec", wave))
 
     def read(self, location: Location) -> Node:
         return self.written.get(location) or self.input(location)
@@ -38,7 +40,9 @@ class Recorder(Graph):
         low = 0
         for location in locations:
             part = self.extract(value, low, location.width)
-            self.write(location, self.select(enabled, part, self.read(location)))
+            if enabled is not self.true:
+                part = self.select(enabled, part, self.read(location))
+            self.write(location, part)
             low += location.width
 
     def lean_on(self, rule: str, condition: Node) -> None:
@@ -52,27 +56,17 @@ class Recorder(Graph):
         return self.apply(Op("unspecified", likely.width, (rule, self._choices)), (likely,))
 
     def simplify(self, op: Op, args: tuple[Node, ...]) -> Node | None:
-        first, last = args[0], args[-1]
-        if op.name == "select":
-            if first.value is not None:
-                return args[1] if first.value else last
-            return last if args[1] is last else None
-        if op.name in ("and", "or"):
-            absorbing = 0 if op.name == "and" else ones(op.width)
-            for known, other in ((first, last), (last, first)):
-                if known.value == absorbing:
-                    return known
-                if known.value == absorbing ^ ones(op.width):
-                    return other
-        if op.name == "lanebit" and first is self._entry_exec:
+        first = args[0]
+        if op.name == "lanebit" and first is self._entry_exec():
             return self.input(ACTIVE)
         if op.name == "extract" and first.name == "concat":
-            low = first.width
-            for part in first.args:
-                low -= part.width
+            for low, part in placed_parts(first):
                 if low <= op.params[0] <= low + part.width - op.width:
                     return self.extract(part, op.params[0] - low, op.width)
-        return None
+        return settled(op, args)
+
+    def _entry_exec(self) -> Node:
+        return self.concat(*map(self.input, reversed(mask_halves("exec", self.wave))))
 
     def finish(self) -> Routine:
         """The code that the written locations and the rules need."""
@@ -81,7 +75,7 @@ class Recorder(Graph):
         nodes = cone(roots)
         uses = _uses(nodes, roots)
         inputs = [node for node in nodes if node.name == "input"]
-        slots: dict[tuple[Node, Node | None], int] = {(n, None): i for i, n in enumerate(inputs)}
+        slots: dict[_Use, int] = {(n, None): i for i, n in enumerate(inputs)}
         code: list[tuple[Op, tuple[int, ...]]] = []
 
         def emit(op: Op, operands: tuple[int, ...]) -> int:
@@ -89,11 +83,11 @@ class Recorder(Graph):
             return len(inputs) + len(code) - 1
 
         for node in nodes:
-            for guard in uses[node]:
+            for guard, operands in uses[node].items():
                 if node.name == "input":
                     slot = slots[node, None]
                 else:
-                    slot = emit(node.op, tuple([slots[use] for use in _operands(node, guard)]))
+                    slot = emit(node.op, tuple(map(slots.__getitem__, operands)))
                 if guard and node.name in ("input", "lanebit", "gather"):
                     slot = emit(Op("when", node.width), (slots[guard, None], slot))
                 slots[node, guard] = slot
@@ -110,19 +104,20 @@ class Recorder(Graph):
 # look through an earlier write under the same mask, which keeps EXEC out of the data.
 
 
-def _uses(nodes: list[Node], roots: list[Node]) -> dict[Node, dict[Node | None, None]]:
-    """For each node, the masks under which it is needed; None is everywhere."""
-    uses: dict[Node, dict[Node | None, None]] = {node: {} for node in nodes}
+def _uses(nodes: list[Node], roots: list[Node]) -> dict[Node, dict[Node | None, Sequence[_Use]]]:
+    """For each node, the masks under which it is needed, each with what it then needs."""
+    uses: dict[Node, dict[Node | None, Sequence[_Use]]] = {node: {} for node in nodes}
     for root in roots:
-        uses[root][None] = None
+        uses[root][None] = ()
     for node in reversed(nodes):
-        for guard in uses[node]:
-            for operand, its_guard in _operands(node, guard):
-                uses[operand][its_guard] = None
+        for guard in uses[node] if node.args else ():
+            uses[node][guard] = _operands(node, guard)
+            for operand, its_guard in uses[node][guard]:
+                uses[operand][its_guard] = ()
     return uses
 
 
-def _operands(node: Node, guard: Node | None) -> list[tuple[Node, Node | None]]:
+def _operands(node: Node, guard: Node | None) -> list[_Use]:
     args = node.args
     if guard is None and node.name not in ("select", "and", "store"):
         return [(arg, None) for arg in args]

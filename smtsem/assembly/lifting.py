@@ -1,5 +1,6 @@
 """Lowers a definition with the rules of `specs/operands` around it, once for each shape."""
 
+from collections import defaultdict
 from functools import lru_cache
 
 from smtsem.assembly.instruction import SCALAR_ENCODINGS, type_width
@@ -7,6 +8,7 @@ from smtsem.assembly.modifiers import DPP_CONTROLS
 from smtsem.assembly.shapes import Port, Shape
 from smtsem.core.errors import InternalError, Unsupported
 from smtsem.core.locations import ACTIVE, TAKEN, Location, mask_halves
+from smtsem.core.ops import Op, constant
 from smtsem.core.program import Routine
 from smtsem.core.targets import Machine
 from smtsem.graph import Node
@@ -28,6 +30,34 @@ def lift(shapes: tuple[Shape, ...], machine: Machine) -> Routine:
     return lowering.recorder.finish()
 
 
+@lru_cache(maxsize=1 << 10)
+def modifier_constants(
+    modifiers: tuple[tuple[str, int | Location], ...] = (), marks: tuple[tuple[str, ...], ...] = ()
+) -> dict[str, Op]:
+    """What a body can read of the modifiers, and of the marks on each source."""
+    given = defaultdict(int, [(name, value) for name, value in modifiers if isinstance(value, int)])
+    op_sel, fi, bound_ctrl = given["op_sel"], given["fi"], given["bound_ctrl"]
+    if not any(name in DPP_CONTROLS for name, _ in modifiers):
+        # The lane permutes keep these two in op_sel, however they are written.
+        op_sel |= fi | bound_ctrl << 1
+        fi, bound_ctrl = op_sel & 1, op_sel >> 1 & 1
+
+    def marked(mark: str) -> int:
+        return sum((mark in its) << index for index, its in enumerate(marks))
+
+    return {
+        "CLAMP": constant(given["clamp"], 1),
+        "FI": constant(fi, 1),
+        "BOUND_CTRL": constant(bound_ctrl, 1),
+        "OPSEL": constant(op_sel, 32),
+        "OPSEL_HI": constant(given["op_sel_hi"], 32),
+        "NEG": constant(given["neg_lo"] | marked("neg"), 32),
+        "NEG_HI": constant(given["neg_hi"], 32),
+        "ABS": constant(marked("abs"), 32),
+        "OMOD": constant(given["omod"], 32),
+    }
+
+
 def _variable_type(type_: str, wave: int) -> Type:
     return type_named(type_) or Type("u", 1 if type_ == "mask" else type_width(type_, wave))
 
@@ -45,7 +75,9 @@ class _Lifter:
 
     def run(self) -> None:
         lowering, recorder = self.lowering, self.recorder
-        self._set_constants()
+        marks = tuple([port.marks for port in self.sources])
+        lowering.constants |= modifier_constants(self.shape.modifiers, marks)
+        lowering.constants["ACTIVE"] = Value(recorder.input(ACTIVE))
         self._check_op_sel()
         if self.shape.overlaps and self.shape.encoding != "vopd":
             self._rule("reread_in_second_pass")
@@ -82,31 +114,6 @@ class _Lifter:
         if isinstance(value, Location):
             return self.recorder.input(value)
         return self.recorder.const(value, 32)
-
-    def _marked(self, mark: str) -> int:
-        return sum((mark in port.marks) << index for index, port in enumerate(self.sources))
-
-    def _set_constants(self) -> None:
-        recorder, constants = self.recorder, self.lowering.constants
-        op_sel, fi, bound_ctrl = map(self._number, ("op_sel", "fi", "bound_ctrl"))
-        if not self.dpp_control:
-            # The lane permutes keep these two in op_sel, however they are written.
-            op_sel |= fi | bound_ctrl << 1
-            fi, bound_ctrl = op_sel & 1, op_sel >> 1 & 1
-        flags = {"CLAMP": self._number("clamp"), "FI": fi, "BOUND_CTRL": bound_ctrl}
-        for name, flag in flags.items():
-            constants[name] = Value(recorder.true if flag else recorder.false)
-        masks = {
-            "OPSEL": op_sel,
-            "OPSEL_HI": self._number("op_sel_hi"),
-            "NEG": self._number("neg_lo") | self._marked("neg"),
-            "NEG_HI": self._number("neg_hi"),
-            "ABS": self._marked("abs"),
-            "OMOD": self._number("omod"),
-        }
-        for name, mask in masks.items():
-            constants[name] = Value(recorder.const(mask, 32))
-        constants["ACTIVE"] = Value(recorder.input(ACTIVE))
 
     def _check_op_sel(self) -> None:
         if self.shape.encoding == "vop3" and "own_op_sel" not in self.traits:

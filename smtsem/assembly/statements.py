@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from typing import NamedTuple
 import lark
 
 from smtsem.assembly.expressions import Call, Marked, Tree, Value, evaluate
-from smtsem.assembly.registers import register_named
+from smtsem.assembly.registers import BANKS, Register, register_named, register_range
 from smtsem.core.errors import InputError, Position, SmtsemError, Source, Unsupported
 from smtsem.core.grammars import load_parser, syntax_error
 from smtsem.holes import Hole
@@ -18,7 +19,9 @@ _MNEMONIC = re.compile(r"\s*([\w.]+)\s*")
 # Up to a comma that is outside brackets.
 _CHUNK = re.compile(r"(?:[^,(\[]++|[(\[](?:[^()\[\]]++|[(\[][^()\[\]]*+[)\]])*+[)\]]|[(\[].*)+")
 # A first word that what follows it cannot continue.
-_LEADING_WORD = re.compile(r"\s*(\w+)(?:\s+(?=[A-Za-z])|\s*$)")
+_LEADING_WORD = re.compile(
+    r"\s*(\w+)(?:\[(0|[1-9]\d{0,2}):([1-9]\d{0,2})\])?(?:\s+(?=[A-Za-z])|\s*$)"
+)
 # Most constants and modifiers need no grammar. A leading 0 means octal, so that is left to it.
 _NUMBER = r"-?(?:0x[0-9a-f]{1,15}|[1-9][0-9]{0,17}|0)"
 _PLAIN_ITEM = re.compile(rf"(?:([a-z_][a-z_0-9]*):)?({_NUMBER})")
@@ -106,7 +109,7 @@ def _constant_fields(text: str, column: int) -> tuple[Field, ...]:
 def _fields(text: str, column: int, holes: Sequence[Hole]) -> Iterator[Field]:
     # Registers and modifiers recur in many pairings, so the two are parsed and cached apart.
     word = _LEADING_WORD.match(text)
-    if word and (register := register_named(word[1].lower())):
+    if word and (register := _leading_register(word)):
         yield Field(column + word.start(1), register)
         text, column = text[word.end() :], column + word.end()
     if _PLAIN.fullmatch(text):
@@ -123,6 +126,15 @@ def _fields(text: str, column: int, holes: Sequence[Hole]) -> Iterator[Field]:
         except SmtsemError as error:
             error.position = at_column(column + offset)
             raise
+
+
+def _leading_register(word: re.Match[str]) -> Register | None:
+    name = word[1].lower()
+    if not word[2]:
+        return register_named(name)
+    with suppress(KeyError, InputError):  # the grammar's way reports it, with its column
+        return register_range(BANKS[name], int(word[2]), int(word[3]))
+    return None
 
 
 @lru_cache(maxsize=1 << 14)

@@ -12,6 +12,7 @@ from smtsem.core.locations import (
     mask_halves,
     other_lane,
     poison_of,
+    whole_mask,
 )
 from smtsem.core.obligation import Obligation
 from smtsem.core.program import Step
@@ -77,13 +78,9 @@ class _Replay:
         )
 
     def _json(self, state: State[Array], locations: list[Location]) -> StateJson:
-        whole = [part for each in locations if each.name[0] != "." for part in self._whole(each)]
+        shown = [each for each in locations if each.name[0] != "."]
+        whole = [part for each in shown for part in whole_mask(each, self.wave)]
         return state_to_json({each: state.read(each) for each in whole}, self.wave)
-
-    def _whole(self, location: Location) -> tuple[Location, ...]:
-        """Half of EXEC or VCC is shown with the other."""
-        masks = (mask_halves(name, self.wave) for name in ("exec", "vcc"))
-        return next((halves for halves in masks if location in halves), (location,))
 
     def difference(self, failure: Check[Array]) -> Difference:
         subject = failure.subject

@@ -8,14 +8,14 @@ from functools import cached_property
 from smtsem.claims import witnesses
 from smtsem.claims.loop_bounds import within_bounds
 from smtsem.claims.runs import Run, Runs
-from smtsem.claims.witnesses import Witness, dependents
+from smtsem.claims.witnesses import Witness
 from smtsem.core.errors import Undecided
 from smtsem.core.locations import ACTIVE, Location
 from smtsem.core.obligation import Obligation
 from smtsem.core.ops import Op
 from smtsem.emulator.arrays import integers
 from smtsem.emulator.domain import Emulator
-from smtsem.graph import Node, cone
+from smtsem.graph import Node, cone, dependents
 from smtsem.memory import LANE_ORDER
 from smtsem.prover.bindings import bind_inputs
 from smtsem.prover.opaque import APPROXIMATE, not_exact

@@ -4,14 +4,13 @@ A witness gives each of them as a term. Any term will do: a wrong guess only fai
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 from smtsem.core.locations import Location
 from smtsem.core.ops import ones
-from smtsem.graph import Node, cone
+from smtsem.graph import Node, cone, dependents, placed_parts
 from smtsem.terms import Terms
-from smtsem.terms.slices import placed_parts
 
 Witness: TypeAlias = Callable[[Location, Node], Node]
 """From an unspecified value's name and its likely value."""
@@ -49,15 +48,6 @@ def _kind(choice: Location) -> tuple[str, int]:
 
 def given(values: Mapping[Location, Node]) -> Witness:
     return values.get
-
-
-def dependents(nodes: Iterable[Node], sources: set[Node]) -> set[Node]:
-    """Those of `nodes`, which come operands first, that are or depend on one of `sources`."""
-    found = set(sources)
-    for node in nodes:
-        if not found.isdisjoint(node.args):
-            found.add(node)
-    return found
 
 
 def solved_for(terms: Terms, pairs: list[tuple[Node, Node]], choices: set[Node]) -> Witness:

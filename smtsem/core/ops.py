@@ -36,23 +36,11 @@ class Op(NamedTuple):
 MEMORY_WIDTH = 0
 """The width of a value that is a whole address space."""
 
-COMMUTATIVE = frozenset(
-    [
-        "and",
-        "or",
-        "xor",
-        "add",
-        "mul",
-        "mulhi",
-        "eq",
-        "umin",
-        "umax",
-        "smin",
-        "smax",
-        "fadd",
-        "fmul",
-    ]
-)
+IDEMPOTENT = ("and", "or", "umin", "umax", "smin", "smax")
+ACCUMULATING = ("add", "xor", *IDEMPOTENT)
+"""The associative operations by which lanes are commonly reduced."""
+COMMUTATIVE = frozenset([*ACCUMULATING, "mul", "mulhi", "eq", "fadd", "fmul"])
+MOVES_BITS = ("concat", "extract", "sext")
 
 
 def ones(width: int) -> int:

@@ -10,7 +10,7 @@ from copy import copy
 from typing import Any, NamedTuple
 
 from smtsem.core.locations import ACTIVE, TAKEN, Location, display_order
-from smtsem.core.ops import identity, ones
+from smtsem.core.ops import ACCUMULATING, MOVES_BITS, identity, ones
 from smtsem.core.program import Step
 from smtsem.executor.blocks import Block, Loop
 from smtsem.executor.mask_bits import Bits, MaskBits
@@ -19,7 +19,6 @@ from smtsem.executor.state import State
 from smtsem.executor.walk import Walk
 from smtsem.graph import Graph, Node, cone
 
-_ACCUMULATING = ("add", "sub", "and", "or", "xor", "umin", "umax", "smin", "smax")
 _DEEPEST_LANE_READ = 4
 
 Registers = tuple[Location, ...]
@@ -157,7 +156,7 @@ class _BitLoop:
     def _if_set(self, place: int, new: Node, old: Node) -> Node:
         """In a form in which a reduction or a scan moves its lanes in a fixed pattern."""
         graph = self.graph
-        if new.name in _ACCUMULATING and old in new.args[: 1 if new.name == "sub" else 2]:
+        if new.name in (*ACCUMULATING, "sub") and old in new.args[: 1 if new.name == "sub" else 2]:
             operand = new.args[new.args[0] is old]
             neutral = graph.const(identity(new.name, new.width), new.width)
             return graph.make(new.name, old, self._if_set(place, operand, neutral))
@@ -177,7 +176,7 @@ class _BitLoop:
             return None
         if value.name == "gather":
             return value.args[0] if value.args[1].value == place else None
-        if value.name not in ("concat", "extract", "sext"):
+        if value.name not in MOVES_BITS:
             return value if value.fixed else None
         sources = [self._read_from(place, arg, depth + 1) for arg in value.args]
         found = tuple(source for source in sources if source)

@@ -6,7 +6,7 @@ import numpy as np
 
 from smtsem.core.ops import ones
 from smtsem.emulator.arrays import Array, convert
-from smtsem.graph import Node, cone
+from smtsem.graph import Node, Where, cone
 from smtsem.prover.opaque import UNINTERPRETED, is_hard
 from smtsem.prover.simulation import Simulation
 
@@ -16,26 +16,15 @@ _VALUES_PER_SECOND = 100_000_000
 _LONGEST = 10.0
 _SLOW = 40
 """How much more a float, or an integer that numpy has no type for, costs than any other value."""
-_NOT_LANE_WISE = frozenset(
+_FOREIGN = UNINTERPRETED.union(
     ["input", "table", "gather", "ballot", "lanebit", "load", "same_memory", "in_turn"]
 )
-
-
-class _Leaves:
-    """What is taken to be free: the cut, and all that one lane cannot compute alone."""
-
-    def __init__(self, cut: Container[Node]) -> None:
-        self._cut = cut
-
-    def __contains__(self, node: object) -> bool:
-        assert isinstance(node, Node)
-        is_foreign = node.name in _NOT_LANE_WISE or node.name in UNINTERPRETED
-        return node.value is None and (is_foreign or node in self._cut)
+"""What one lane cannot compute alone, and so is taken to be free."""
 
 
 def holds_for_every_input(goal: Node, cut: Container[Node], effort: float) -> bool:
     """False also if that takes more than about `effort` seconds, or SAT would do as well."""
-    leaves = _Leaves(cut)
+    leaves = Where(lambda node: node.value is None and (node.name in _FOREIGN or node in cut))
     nodes = cone([goal], leaves)
     inner = [node for node in nodes if node not in leaves]
     if not any(is_hard(node) or node.name in ("mul", "mulhi") for node in inner):

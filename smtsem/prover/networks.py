@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from smtsem.core.locations import Location
-from smtsem.graph import Node, cone
+from smtsem.graph import Node, Where, cone
 from smtsem.prover.queries import Question, ask
 from smtsem.prover.reductions import routes
 from smtsem.prover.solver import Solver, Status
@@ -13,15 +13,9 @@ _FEWEST_COMPARATORS = 4
 _ORDERS = ({"umin": "and", "umax": "or"}, {"smin": "and", "smax": "or"})
 
 
-class _Outside:
+def _outside(gates: Container[str]) -> Where:
     """All that a network does not consist of."""
-
-    def __init__(self, gates: Container[str]) -> None:
-        self._gates = gates
-
-    def __contains__(self, node: object) -> bool:
-        assert isinstance(node, Node)
-        return not (node.name in self._gates or routes(node))
+    return Where(lambda node: not (node.name in gates or routes(node)))
 
 
 def same_network(wave: int, a: Node, b: Node, solver: Solver, effort: float) -> bool:
@@ -31,7 +25,7 @@ def same_network(wave: int, a: Node, b: Node, solver: Solver, effort: float) -> 
     as `or`. Values that exceed the same thresholds are equal.
     """
     for gates in _ORDERS:
-        outside = _Outside(gates)
+        outside = _outside(gates)
         nodes = cone([a, b], outside)
         if sum(node.name in gates and node not in outside for node in nodes) < _FEWEST_COMPARATORS:
             continue

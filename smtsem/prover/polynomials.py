@@ -6,8 +6,7 @@ from itertools import pairwise, product
 from typing import TypeAlias
 
 from smtsem.core.ops import ones
-from smtsem.graph import Node, cone
-from smtsem.terms.slices import placed_parts
+from smtsem.graph import Node, cone, placed_parts
 
 _Field: TypeAlias = tuple[int, int, int]
 """Bits of a node as an unsigned number: the node's index, the lowest bit, and the width."""

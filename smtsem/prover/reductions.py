@@ -9,16 +9,15 @@ import heapq
 
 import numpy as np
 
-from smtsem.core.ops import Op, identity, ones
+from smtsem.core.ops import ACCUMULATING, IDEMPOTENT, MOVES_BITS, Op, identity, ones
 from smtsem.emulator.arrays import Array, convert, row
 from smtsem.emulator.kernels import kernel
 from smtsem.graph import Node
 from smtsem.prover.bit_counts import as_lane_sum
 from smtsem.terms import Terms
-from smtsem.terms.moves import MOVES_BITS, lanes_read, ungathered
+from smtsem.terms.moves import lanes_read, ungathered
 
-IDEMPOTENT = ("and", "or", "umin", "umax", "smin", "smax")
-_OPERATIONS = ("add", "xor", "mul", *IDEMPOTENT)
+_OPERATIONS = ("mul", *ACCUMULATING)
 _MOST_NODES = 2000
 _EXACT_COUNTS = 2.0**45
 

@@ -118,7 +118,7 @@ class _Regrouper:
         terms, (weight, size, has_other_zero) = self.terms, mixed.summands
         if weight.varying and mixed.most >= terms.wave:
             # After a butterfly all lanes hold the total, which must be seen to be uniform.
-            first = terms.gather(weight, terms.const(0, 32))
+            first = terms.in_first_lane(weight)
             weight = first if same_reduction(terms, weight, first) else weight
         only_zeros = terms.and_(has_other_zero, terms.is_zero(size))
         operands = terms.concat(weight, only_zeros)

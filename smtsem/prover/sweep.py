@@ -118,8 +118,7 @@ class Sweeper:
                 node, candidate
             ):
                 # What must be uniform, such as a mask, cannot stand on a node that looks varying.
-                first_lane = self.terms.const(0, 32)
-                return candidate if node.varying else self.terms.gather(candidate, first_lane)
+                return candidate if node.varying else self.terms.in_first_lane(candidate)
         return None
 
     def equal(self, a: Node, b: Node) -> bool:

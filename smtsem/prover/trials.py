@@ -5,13 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from smtsem.core.locations import Location
+from smtsem.core.ops import IDEMPOTENT
 from smtsem.emulator.arrays import Array, dtype
 from smtsem.emulator.memory import Memory
 from smtsem.emulator.memory import batch as memories
 from smtsem.graph import Node, cone
 from smtsem.prover.premises import Premises
 from smtsem.prover.queries import Question, Reply, ask
-from smtsem.prover.reductions import IDEMPOTENT
 from smtsem.prover.samples import WAVES, Sampler, constants_in
 from smtsem.prover.simulation import Inputs, Simulation, holds, wave_of
 from smtsem.prover.solver import Solver, Status

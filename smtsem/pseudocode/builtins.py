@@ -1,6 +1,6 @@
 """The functions that pseudocode cannot define for itself."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from smtsem.core.errors import InputError, Unsupported
@@ -8,12 +8,10 @@ from smtsem.core.targets import target_set
 from smtsem.pseudocode import float_builtins, memory
 from smtsem.pseudocode.library import library
 from smtsem.pseudocode.storage import MustUnroll
-from smtsem.pseudocode.values import WIDTH_LIMIT, Operand, Type, Value, is_float, static
+from smtsem.pseudocode.values import WIDTH_LIMIT, Builtin, Operand, Type, Value, is_float, static
 
 if TYPE_CHECKING:
     from smtsem.pseudocode.expressions import Expressions
-
-Builtin = Callable[..., Operand]
 
 
 def _integer(scope: "Expressions", operand: Operand) -> Value:
@@ -114,7 +112,7 @@ def _unspecified(scope: "Expressions", rule: Operand, likely: Operand) -> Operan
         return value
     choice = scope.recorder.unspecified(str(rule), value.node, scope.path)
     if not (scope.per_lane or scope.lane_loop):
-        choice = scope.recorder.gather(choice, scope.recorder.const(0, 32))
+        choice = scope.recorder.in_first_lane(choice)
     return Value(choice, value.kind)
 
 

@@ -56,9 +56,7 @@ class _ConditionLowering(Lowering):
         locations = self._names.get(name) or find_registers(name.lower(), self.machine.wave)
         if locations:
             return Value(self._held(locations, self._on_entry))
-        if name in ("EXECZ", "VCCZ"):
-            return Value(self.recorder.is_zero(self.value(name[:-1]).node))
-        return self.constants.get(name)
+        return super().find(name)
 
     def known_names(self) -> list[str]:
         registers = ["exec", "vcc", "scc", "m0"]

@@ -77,8 +77,9 @@ class Expressions(Places, ABC):
         return Value(self.recorder.select(condition, x, y), kind)
 
     def _name(self, syntax: Syntax) -> Operand:
-        named = floats.named(self, syntax.text) if self.find(syntax.text) is None else None
-        return self.read(syntax.text) if named is None else named
+        found = self.find(syntax.text)
+        found = floats.named(self, syntax.text) if found is None else found
+        return self.read(syntax.text) if found is None else found
 
     def _string(self, syntax: Syntax) -> Operand:
         return syntax.text[1:-1]
@@ -89,6 +90,8 @@ class Expressions(Places, ABC):
         return self.holes[int(syntax.text[1:])]
 
     def _number(self, syntax: Syntax) -> Operand:
+        if syntax.text.isdigit():
+            return int(syntax.text)
         match = _NUMBER.fullmatch(syntax.text)
         assert match
         width, digits, suffix = match.groups()

@@ -8,17 +8,25 @@ from typing import TYPE_CHECKING, get_args
 
 from smtsem.core.errors import InputError, Unsupported
 from smtsem.core.floats import APPROXIMATED, FORMATS, Rounding
-from smtsem.core.ops import Op, index_width
+from smtsem.core.ops import Op
 from smtsem.graph import Node
 from smtsem.ieee import Ieee
 from smtsem.pseudocode import floats
 from smtsem.pseudocode.floats import as_input, as_output, common, ieee
-from smtsem.pseudocode.values import RELATIONS, Operand, Type, Value, is_float, static, type_named
+from smtsem.pseudocode.values import (
+    RELATIONS,
+    Builtin,
+    Operand,
+    Type,
+    Value,
+    is_float,
+    static,
+    type_named,
+)
 
 if TYPE_CHECKING:
     from smtsem.pseudocode.expressions import Expressions
 
-Builtin = Callable[..., Operand]
 _WIDEST_RESULT = 256
 _INTEGERS = ("i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64")
 
@@ -176,13 +184,12 @@ def _round_by_mode(scope: "Expressions", x: Operand) -> Operand:
 
 
 def sum_of_lanes(scope: "Expressions", x: Operand) -> Operand:
-    """Neighbours are added first, then neighbouring pairs, and so on."""
-    recorder, [total] = scope.recorder, common(scope, x)
-    for bit in range(index_width(recorder.wave)):
-        partner = recorder.make("xor", recorder.lane, recorder.const(1 << bit, 32))
-        other = Value(recorder.gather(total.node, partner), total.kind)
-        total = floats.arithmetic(scope, "fadd", [total, other])
-    return Value(recorder.gather(total.node, recorder.const(0, 32)), total.kind)
+    [value] = common(scope, x)
+
+    def add(*pair: Node) -> Node:
+        return floats.arithmetic(scope, "fadd", [Value(each, value.kind) for each in pair]).node
+
+    return Value(scope.recorder.in_pairs(add, value.node), value.kind)
 
 
 def _flush_output(scope: "Expressions", x: Operand) -> Operand:

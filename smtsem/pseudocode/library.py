@@ -1,8 +1,6 @@
 """The definitions in `specs/`: indexed by a scan of their headers, and parsed on first use."""
 
-import pickle
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +12,7 @@ from typing import NamedTuple
 import smtsem.specs
 from smtsem.core.errors import InputError, Position, Source
 from smtsem.core.targets import target_set
-from smtsem.pseudocode.stored import Table, stored_table
+from smtsem.pseudocode.stored import Table, packed, stored_table, unpacked
 from smtsem.pseudocode.syntax import Syntax, parse
 
 SPECS = Path(smtsem.specs.__file__).parent
@@ -142,21 +140,15 @@ class Library:
         for (kind, _), versions in self._index.items():
             for _, definition in versions if kind != "rule" else ():
                 with suppress(InputError):  # reported if the definition is used
-                    definition.body  # noqa: B018
-        return {
-            key: zlib.compress(pickle.dumps(versions), 1) for key, versions in self._index.items()
-        }
+                    _ = definition.parameters, definition.traits, definition.body
+        return {key: packed(versions) for key, versions in self._index.items()}
 
     def _versions(self, kind: str, name: str) -> _Versions:
         key = kind, name
         if key not in self._used:
             if key not in (self._stored or self._index):
                 return []
-            self._used[key] = (
-                pickle.loads(zlib.decompress(self._stored[key]))
-                if self._stored
-                else self._index[key]
-            )
+            self._used[key] = unpacked(self._stored[key]) if self._stored else self._index[key]
         return self._used[key]
 
     def find(self, kind: str, name: str, target: str) -> Definition | None:

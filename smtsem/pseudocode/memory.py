@@ -1,6 +1,5 @@
 """The builtin functions that reach memory."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from smtsem import memory
@@ -8,7 +7,7 @@ from smtsem.core.errors import InputError, suggestion
 from smtsem.core.locations import SPACES
 from smtsem.graph import Node
 from smtsem.pseudocode.storage import MustUnroll
-from smtsem.pseudocode.values import WIDTH_LIMIT, Operand, Type, Value, static
+from smtsem.pseudocode.values import WIDTH_LIMIT, Builtin, Operand, Type, Value, static
 
 if TYPE_CHECKING:
     from smtsem.pseudocode.expressions import Expressions
@@ -73,4 +72,4 @@ def _atomic(
     return Value(memory.atomic(scope.recorder, _space(space), place, data, enabled, update, size))
 
 
-BUILTINS: dict[str, Callable[..., Operand]] = {"load": _load, "store": _store, "atomic": _atomic}
+BUILTINS: dict[str, Builtin] = {"load": _load, "store": _store, "atomic": _atomic}

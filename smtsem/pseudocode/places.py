@@ -1,10 +1,10 @@
 """What names stand for: variables, registers and elements, on the path being lowered."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from smtsem.core.errors import InputError, SmtsemError, Unsupported, suggestion
 from smtsem.core.locations import REGISTER_COUNTS, Location, find_registers, register
+from smtsem.core.ops import Op, constant
 from smtsem.core.targets import Machine
 from smtsem.graph import Node
 from smtsem.holes import Hole, known
@@ -12,6 +12,7 @@ from smtsem.pseudocode.storage import ElementArray, LaneArray, LaneLoop, MustUnr
 from smtsem.pseudocode.values import Integers, Operand, Type, Value
 from smtsem.recorder import Recorder
 
+_TRUTHS = constant(0, 1), constant(1, 1)
 _REGISTERS = ("EXEC", "EXEC_LO", "EXEC_HI", "VCC", "VCC_LO", "VCC_HI", "SCC", "M0")
 
 
@@ -37,15 +38,15 @@ class Places:
         self.path = self.recorder.true
         """The condition under which the current statement runs."""
         self.lane_loop: LaneLoop | None = None
-        self.constants: dict[str, Operand] = {
+        self.constants: dict[str, Operand | Op] = {
             "WAVE_SIZE": machine.wave,
-            "WAVE32": Value(self.recorder.const(machine.wave == 32, 1)),
-            "WAVE64": Value(self.recorder.const(machine.wave == 64, 1)),
+            "WAVE32": _TRUTHS[machine.wave == 32],
+            "WAVE64": _TRUTHS[machine.wave == 64],
             "GFX": machine.generation,
-            "true": Value(self.recorder.true),
-            "false": Value(self.recorder.false),
+            "true": _TRUTHS[True],
+            "false": _TRUTHS[False],
         }
-        """Names that every function sees."""
+        """Names that every function sees. An Op is recorded only if its name is read."""
         if per_lane:
             self.constants["laneId"] = Value(self.recorder.lane)
 
@@ -58,10 +59,11 @@ class Places:
         name = self.frame.aliases.get(name, name)
         if self.lane_loop and name in self.lane_loop.masks:
             raise MustUnroll
-        scopes: tuple[Mapping[str, Operand], ...] = (self.frame.variables, self.constants)
-        for scope in scopes:
-            if name in scope:
-                return scope[name]
+        if name in self.frame.variables:
+            return self.frame.variables[name]
+        if name in self.constants:
+            found = self.constants[name]
+            return Value(self.recorder.apply(found, ())) if isinstance(found, Op) else found
         if registers := self.registers(name):
             return Value(self.recorder.read_all(registers))
         if name in ("EXECZ", "VCCZ"):

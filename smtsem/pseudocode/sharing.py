@@ -4,7 +4,7 @@ Trip k writes `f(x[k])` to lane k. In that lane this equals `f(x)`, which is the
 trip, so the solver meets one copy of `f` and not one for each lane.
 """
 
-from smtsem.graph import Graph, Node
+from smtsem.graph import Graph, Node, factors
 
 _MOST_NODES = 200
 _NOT_LANE_WISE = frozenset(["ballot", "unspecified"])
@@ -30,7 +30,7 @@ class _Trip:
     def __init__(self, graph: Graph, lane: int, path: Node) -> None:
         self.graph = graph
         self.lane = lane
-        self.true = _factors(path)
+        self.true = factors(path)
         self.false = {each.args[0] for each in self.true if each.name == "not"}
         self.forms: dict[Node, Node] = {}
         self.visits = 0
@@ -48,7 +48,7 @@ class _Trip:
             return self._as_held(node.args[0])
         if node.name == "gather" or node.name in _NOT_LANE_WISE:
             raise _NotShared
-        if node.name == "select" and _factors(node.args[0]) <= self.true:
+        if node.name == "select" and factors(node.args[0]) <= self.true:
             return self.form(node.args[1])
         if self._is_own_bit(node):
             return self.graph.lanebit(node.args[0])
@@ -62,19 +62,9 @@ class _Trip:
 
     def _as_held(self, register: Node) -> Node:
         """Without the latest writes, as far as they went to other lanes or down other paths."""
-        while register.name == "select" and any(map(self._is_false, _factors(register.args[0]))):
+        while register.name == "select" and any(map(self._is_false, factors(register.args[0]))):
             register = register.args[2]
         return register
 
     def _is_false(self, flag: Node) -> bool:
         return flag in self.false or (flag.name == "table" and not flag.op.params[self.lane])
-
-
-def _factors(condition: Node) -> set[Node]:
-    seen, pending = {condition}, [condition]
-    while pending:
-        node = pending.pop()
-        if node.name == "and":
-            pending += set(node.args) - seen
-            seen.update(node.args)
-    return {node for node in seen if node.name != "and"}

@@ -4,13 +4,14 @@ Scanning them all, and parsing the dozen that a small proof uses, takes longer t
 """
 
 import hashlib
+import io
 import pickle
 import time
 import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from smtsem.core.files import write_whole
 from smtsem.core.grammars import table_folder
@@ -20,6 +21,24 @@ Table: TypeAlias = dict[tuple[str, str], bytes]
 _READERS = ("grammar.lark", "syntax.py", "library.py", "stored.py", "../core/errors.py")
 """The code that decides what a table holds."""
 _KEPT_SECONDS = 14 * 24 * 3600
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        """A named tuple is rebuilt without its constructor, which is written in Python."""
+        if isinstance(value, tuple):
+            return tuple.__new__, (type(value), tuple(value))
+        return NotImplemented
+
+
+def packed(entry: object) -> bytes:
+    content = io.BytesIO()
+    _Pickler(content).dump(entry)
+    return zlib.compress(content.getvalue(), 1)
+
+
+def unpacked(content: bytes) -> Any:
+    return pickle.loads(zlib.decompress(content))
 
 
 def stored_table(texts: Iterable[str], build: Callable[[], Table]) -> Table | None:

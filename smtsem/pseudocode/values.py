@@ -1,6 +1,7 @@
 """Typed values, and the rules by which operators combine them."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -46,6 +47,8 @@ class Value(NamedTuple):
 
 Operand: TypeAlias = Value | int | Hole | float | str
 """All but a Value are bare literals, which take their type from where they are used."""
+Builtin: TypeAlias = Callable[..., Operand]
+"""Takes the lowering, and then the arguments."""
 
 
 @lru_cache(maxsize=256)

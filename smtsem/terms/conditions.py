@@ -1,11 +1,10 @@
 """Comparisons, selects, and what a mask says about the values under it."""
 
-from smtsem.core.ops import Op, identity, ones
-from smtsem.graph import Node
+from smtsem.core.ops import MOVES_BITS, Op, identity, ones
+from smtsem.graph import Node, placed_parts, settled
 from smtsem.terms.base import Rewriter, Rule
 from smtsem.terms.bitwise import BITWISE, aligned, truth_table
 from smtsem.terms.segments import by_halves
-from smtsem.terms.slices import placed_parts
 from smtsem.terms.sums import sum_of
 
 _DEEPEST_WHEN = 24
@@ -41,13 +40,14 @@ def _equal(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
     return _of_choice(terms, op, args)
 
 
-def _largest(node: Node, depth: int = 0) -> int:
+def largest(node: Node, depth: int = 0) -> int:
+    """A bound on the node's unsigned value."""
     if node.fixed:
         return int(max(node.op.params))
     if node.name == "concat":
-        return sum(_largest(part, depth) << low for low, part in placed_parts(node))
+        return sum(largest(part, depth) << low for low, part in placed_parts(node))
     if node.name == "add" and depth < _DEEPEST_BOUND:
-        return min(sum(_largest(arg, depth + 1) for arg in node.args), ones(node.width))
+        return min(sum(largest(arg, depth + 1) for arg in node.args), ones(node.width))
     return ones(node.width)
 
 
@@ -56,9 +56,9 @@ def _less(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
     if a is b:
         return terms.false
     if op.name == "ult":
-        if b.value == 0 or (a.value is not None and a.value >= _largest(b)):
+        if b.value == 0 or (a.value is not None and a.value >= largest(b)):
             return terms.false
-        if b.value is not None and _largest(a) < b.value:
+        if b.value is not None and largest(a) < b.value:
             return terms.true
     return _of_choice(terms, op, args)
 
@@ -70,10 +70,8 @@ def _extreme(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
 
 def _select(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
     condition, a, b = args
-    if condition.value is not None:
-        return a if condition.value else b
-    if a is b:
-        return a
+    if arm := settled(op, args):
+        return arm
     if condition.name == "not":
         return terms.select(condition.args[0], b, a)
     if b.name == "select" and b.args[0] is condition:
@@ -163,7 +161,7 @@ def _reads_stores(value: Node) -> bool:
     """Whether it is a load that a store may overlap, or is made of slices of one."""
     if value.name == "load":
         return value.args[0].name == "store"
-    return value.name in ("concat", "extract", "sext") and any(map(_reads_stores, value.args))
+    return value.name in MOVES_BITS and any(map(_reads_stores, value.args))
 
 
 def _when(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:

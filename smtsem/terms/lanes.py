@@ -2,12 +2,10 @@
 
 from itertools import pairwise
 
-from smtsem.core.ops import Op, ones
-from smtsem.graph import Node
+from smtsem.core.ops import MOVES_BITS, Op, ones
+from smtsem.graph import Node, placed_parts
 from smtsem.terms.base import Rewriter, Rule
 from smtsem.terms.bitwise import BITWISE
-from smtsem.terms.moves import MOVES_BITS
-from smtsem.terms.slices import placed_parts
 
 
 def _gather(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
@@ -40,7 +38,7 @@ def _from_first_lane(terms: Rewriter, source: Node, index: Node) -> Node | None:
     inside = terms.make("when", terms.lanebit(mask), source)
     if inside.index >= source.index:
         return None
-    otherwise = terms.gather(source, terms.const(0, 32))
+    otherwise = terms.in_first_lane(source)
     return terms.select(terms.is_zero(mask), otherwise, terms.gather(inside, index))
 
 

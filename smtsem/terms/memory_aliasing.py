@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from smtsem.core.locations import other_lane
 from smtsem.core.ops import index_width, signed
-from smtsem.graph import Node
+from smtsem.graph import Node, factors
 from smtsem.terms.base import Rewriter
 from smtsem.terms.memory_places import Place, Span, Spread, can_overlap, span_of, spread_of
 
@@ -47,16 +47,10 @@ class Aliasing:
     def possible_lanes(self, enabled: Node) -> tuple[int, ...]:
         """Those in which no table among its conjuncts is false."""
         if enabled not in self._lanes:
-            lanes, pending, seen = set(range(self.terms.wave)), [enabled], set()
-            while pending:
-                conjunct = pending.pop()
-                if conjunct.name == "and" and conjunct not in seen:
-                    pending += conjunct.args
-                elif conjunct.fixed:
-                    row = conjunct.op.params
-                    lanes = {lane for lane in lanes if row[lane % len(row)]}
-                seen.add(conjunct)
-            self._lanes[enabled] = tuple(sorted(lanes))
+            rows = [each.op.params for each in factors(enabled) if each.fixed]
+            self._lanes[enabled] = tuple(
+                lane for lane in range(self.terms.wave) if all(row[lane % len(row)] for row in rows)
+            )
         return self._lanes[enabled]
 
     def access(self, span: Span, enabled: Node) -> Access:

@@ -1,13 +1,11 @@
 """Atomics whose lanes cannot collide, or whose updates commute."""
 
-from smtsem.core.ops import Op, identity, index_width, ones
+from smtsem.core.ops import ACCUMULATING, Op, identity, index_width, ones
 from smtsem.graph import Node
 from smtsem.memory import Update
 from smtsem.terms.base import Rewriter
 from smtsem.terms.memory_aliasing import Aliasing
 from smtsem.terms.memory_stores import Write
-
-_ASSOCIATIVE = ("add", "and", "or", "xor", "umin", "umax", "smin", "smax")
 
 
 def combiner(update: Update) -> str | None:
@@ -15,7 +13,7 @@ def combiner(update: Update) -> str | None:
     if len(update.code) != 1 or update.result != 2:
         return None
     op, operands = update.code[0]
-    return op.name if op.name in _ASSOCIATIVE and set(operands) == {0, 1} else None
+    return op.name if op.name in ACCUMULATING and set(operands) == {0, 1} else None
 
 
 class Atomics:

@@ -37,8 +37,8 @@ class _Sources(NamedTuple):
 def _sources(load: Pattern, size: int, store: Pattern, stored: int, gap: int) -> _Sources | None:
     """None if some lane's bytes lie partly inside. The store's lanes must not partly overlap."""
     starts = np.subtract.outer(load.offsets, store.offsets) + gap
-    whole: Array = (starts >= 0) & (starts <= stored - size)
-    if ((starts > -size) & (starts < stored) & ~whole).any():
+    whole = _wholly_inside(starts, size, stored)
+    if whole is None:
         return None
     chosen = np.arange(len(whole)), whole.argmax(axis=1)
     return _Sources(whole[chosen], np.take(store.lanes, chosen[1]), starts[chosen])
@@ -66,7 +66,7 @@ class Loads:
             start += size
         value = self.terms.concat(*reversed(pieces))
         # An equal address met earlier may have looked varying.
-        return value if address.varying else self.terms.gather(value, self.terms.const(0, 32))
+        return value if address.varying else self.terms.in_first_lane(value)
 
     def is_load_of(self, value: Node, memory: Node, space: str, address: Node) -> bool:
         """Whether the value is known to be what the memory already holds there."""
@@ -183,7 +183,11 @@ def _own_sources(
     lanes = np.arange(len(load.lanes))
     starts = np.full(len(lanes), stored)
     starts[list(store.lanes)] = np.take(load.offsets, store.lanes) - store.offsets + gap
+    whole = _wholly_inside(starts, size, stored)
+    return None if whole is None else _Sources(whole, lanes, starts)
+
+
+def _wholly_inside(starts: Array, size: int, stored: int) -> Array | None:
+    """Which loads, starting so far into a store, lie inside it. None if one lies partly inside."""
     whole: Array = (starts >= 0) & (starts <= stored - size)
-    if ((starts > -size) & (starts < stored) & ~whole).any():
-        return None
-    return _Sources(whole, lanes, starts)
+    return None if ((starts > -size) & (starts < stored) & ~whole).any() else whole

@@ -61,8 +61,8 @@ class _Lowering:
             elif node.name == "in_turn":
                 new = self._in_turn(node.op.params[0], *args)
             else:
-                new = node if args == node.args else terms.apply(node.op, args)
-            self.done[node] = new if node.varying else terms.gather(new, terms.const(0, 32))
+                new = terms.rebuild(node, args)
+            self.done[node] = new if node.varying else terms.in_first_lane(new)
         return [self.done[root] for root in (goal, *premises)]
 
     def _writes(self, memory: Node) -> tuple[Node, list[Write]]:

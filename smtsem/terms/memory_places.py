@@ -14,6 +14,7 @@ from smtsem.core.ops import ones, signed
 from smtsem.emulator.arrays import Array
 from smtsem.graph import Node
 from smtsem.terms.base import Rewriter, Sum
+from smtsem.terms.conditions import largest
 from smtsem.terms.sums import combined, sum_of
 
 _WIDEST_PATTERN = 1 << 48
@@ -129,12 +130,8 @@ def _opened(terms: Rewriter, atom: Node, factor: int, width: int) -> Sum | None:
     inner = sum_of(terms, atom)
     if atom in inner.atoms:
         return None
-    largest = inner.offset + sum(k * _largest(each) for each, k in inner.atoms.items())
-    return inner if not factor << atom.width & ones(width) or not largest >> atom.width else None
-
-
-def _largest(atom: Node) -> int:
-    return int(max(atom.op.params)) if atom.fixed else ones(atom.width)
+    most = inner.offset + sum(k * largest(each) for each, k in inner.atoms.items())
+    return inner if not factor << atom.width & ones(width) or not most >> atom.width else None
 
 
 def is_uniform(base: Base) -> bool:
@@ -156,7 +153,7 @@ def spread_of(a: Base, b: Base, width: int, same_lane: bool) -> Spread:
             key = (atom, sign if atom.varying and not same_lane else 0)
             factors[key] = factors.get(key, 0) + sign * factor
     steps = [(signed(k & ones(width), width), atom) for (atom, _), k in factors.items()]
-    reaches = [step * _largest(atom) for step, atom in steps]
+    reaches = [step * largest(atom) for step, atom in steps]
     return Spread(
         math.gcd(*[step for step, _ in steps]),
         sum(min(reach, 0) for reach in reaches),

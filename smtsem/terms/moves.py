@@ -1,9 +1,8 @@
 """Sees a gather through the slices that were pulled out of it."""
 
+from smtsem.core.ops import MOVES_BITS
 from smtsem.graph import Node
 from smtsem.terms.base import Rewriter
-
-MOVES_BITS = ("concat", "extract", "sext")
 
 
 def lanes_read(node: Node) -> Node | None:

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from smtsem.core.ops import ones
-from smtsem.graph import Node
+from smtsem.graph import Node, placed_parts
 from smtsem.terms.base import Rewriter
 
 _MOST_EDGES = 4
@@ -13,9 +13,7 @@ _MOST_EDGES = 4
 def _plain_bits(node: Node) -> tuple[int, int, int]:
     """Masks of the bits known to be 0 and 1, and of those at which a new part starts."""
     zeros = set_ = starts = 0
-    low = node.width
-    for part in node.args if node.name == "concat" else (node,):
-        low -= part.width
+    for low, part in placed_parts(node):
         starts |= 1 << low
         if part.value is not None:
             edges = (part.value ^ part.value << 1) & ones(part.width) & ~1

@@ -1,21 +1,11 @@
 """Moves of bits. Extensions and constant shifts and masks all become slices, side by side."""
 
-from collections.abc import Iterator
-
 from smtsem.core.ops import Op
-from smtsem.graph import Node
+from smtsem.graph import Node, placed_parts
 from smtsem.terms import products, sums
 from smtsem.terms.base import Rewriter, Rule
 
 _ARITHMETIC = ("add", "sub", "mul")
-
-
-def placed_parts(node: Node) -> Iterator[tuple[int, Node]]:
-    """Each part of a concatenation with its lowest bit, highest part first."""
-    low = node.width
-    for part in node.args if node.name == "concat" else (node,):
-        low -= part.width
-        yield low, part
 
 
 def _extract(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:

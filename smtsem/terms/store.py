@@ -80,10 +80,6 @@ class Terms(Rewriter):
                 rebuilt[node] = self.rebuild(node, tuple([rebuilt[arg] for arg in node.args]))
         return [rebuilt[root] for root in roots]
 
-    def rebuild(self, node: Node, args: tuple[Node, ...]) -> Node:
-        """The same operation on other operands."""
-        return node if args == node.args else self.apply(node.op, args)
-
     def plain_equality(self, a: Node, b: Node) -> Node:
         """`a == b` with no rewriting, so that it reads `a` and `b` and nothing beneath them."""
         return self.add_node(Op("eq", 1, (a.width,)), (a, b))

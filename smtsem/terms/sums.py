@@ -1,7 +1,7 @@
 """Addition, subtraction and constant multiples. A short sum is known by its coefficients."""
 
 from smtsem.core.ops import Op
-from smtsem.graph import Node
+from smtsem.graph import Node, placed_parts
 from smtsem.terms.base import Rewriter, Rule, Sum
 from smtsem.terms.moves import lanes_read
 from smtsem.terms.segments import side_by_side
@@ -62,11 +62,7 @@ def _expand(terms: Rewriter, op: Op, args: tuple[Node, ...], depth: int) -> Sum 
 def _unsigned(node: Node) -> Sum:
     """The node's exact value, for use in a wider sum."""
     if node.name == "concat":
-        low, scaled = node.width, []
-        for part in node.args:
-            low -= part.width
-            scaled.append((1 << low, _unsigned(part)))
-        return combined(node.width, *scaled)
+        return combined(node.width, *[(1 << low, _unsigned(x)) for low, x in placed_parts(node)])
     return Sum({node: 1}, 0) if node.value is None else Sum({}, node.value)
 
 
