@@ -14,9 +14,9 @@ from collections.abc import Iterator, Sequence
 from scripts.instruction_table.llvm_mc import Answer, Assembler, assemblers
 from scripts.instruction_table.opcodes import disassembled
 from scripts.instruction_table.samples import defined_names, memory_lines, sample_lines
+from smtsem.assembly.combinations import literal_word
 from smtsem.assembly.forms import find_mnemonic, split_suffix
 from smtsem.assembly.instruction import MEMORY_ENCODINGS, Instruction, Operand, type_width
-from smtsem.assembly.limits import literal_word
 from smtsem.assembly.reader import parse_assembly
 from smtsem.core.errors import InputError, Source, Unsupported
 from smtsem.core.ops import ones

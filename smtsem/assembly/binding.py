@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from smtsem import holes
 from smtsem.assembly import macros
+from smtsem.assembly.combinations import bus_limit, check_pair, check_scalars
 from smtsem.assembly.forms import Form, Mnemonic, Slot
 from smtsem.assembly.instruction import MEMORY_ENCODINGS, VALU_ENCODINGS, Instruction, Operand
-from smtsem.assembly.limits import bus_limit, check_pair, check_scalars
 from smtsem.assembly.matching import Match, match, mnemonic_of, signature
 from smtsem.assembly.memory import bind_memory
 from smtsem.assembly.modifiers import modifier_name, read_modifiers

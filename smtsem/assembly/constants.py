@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from smtsem import holes
 from smtsem.core.errors import InputError
+from smtsem.core.floats import FORMATS
 from smtsem.core.ops import ones, signed
+from smtsem.emulator.floats.exact import round_ratio
 from smtsem.holes import Hole, Integer
 
 _INLINE_FLOATS = (0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0)
 _INVERSE_TWO_PI = {"f16": 0x3118, "bf16": 0x3E22, "f32": 0x3E22F983, "f64": 0x3FC45F306DC9C882}
-_EXPONENT_AND_FRACTION = {"f16": (5, 10), "bf16": (8, 7), "f32": (8, 23), "f64": (11, 52)}
 
 
 class ConstantType(NamedTuple):
@@ -102,11 +103,11 @@ def _wide(number: Integer | float, type_: str, forced: bool, is_signed: bool) ->
 
 def reformatted_inline(bits: int, old: str, new: str) -> int:
     """An inline float's bits in another format. An inline integer stays as it is."""
-    return dict(zip(_inline_floats(old), _inline_floats(new), strict=True)).get(bits, bits)
+    return dict(zip(inline_floats(old), inline_floats(new), strict=True)).get(bits, bits)
 
 
 @cache
-def _inline_floats(format_: str) -> list[int]:
+def inline_floats(format_: str) -> list[int]:
     return [_INVERSE_TWO_PI[format_], *(float_bits(x, format_) for x in _INLINE_FLOATS)]
 
 
@@ -121,25 +122,25 @@ def _is_inline(bits: Integer, type_: str) -> bool:
 @cache
 def _inline_patterns(type_: str) -> frozenset[int]:
     width, format_ = CONSTANT_TYPES[type_]
-    patterns = _inline_floats(format_)
+    patterns = inline_floats(format_)
     if type_ == "twin_f16":
         patterns = [each << 16 | each for each in patterns]
     return frozenset([*patterns, *(signed(each, width) for each in patterns if width == 64)])
 
 
-def float_bits(number: float, format_: str) -> int:
+def float_bits(number: float, name: str) -> int:
     """Rounded to nearest even. As in LLVM, precision may be lost but range may not."""
-    exponent_bits, fraction_bits = _EXPONENT_AND_FRACTION[format_]
-    sign = int(math.copysign(1, number) < 0) << exponent_bits + fraction_bits
-    infinity = ones(exponent_bits) << fraction_bits
+    format_ = FORMATS[name]
+    sign = format_.sign if math.copysign(1, number) < 0 else 0
     if number == 0 or math.isinf(number):
-        return sign | (infinity if number else 0)
-    lowest = 2 - (1 << exponent_bits - 1)
-    exponent = max(math.frexp(number)[1] - 1, lowest)
-    scaled = math.ldexp(abs(number), fraction_bits - exponent)
-    magnitude = (exponent - lowest << fraction_bits) + round(scaled)
-    if magnitude >= infinity or (magnitude >> fraction_bits == 0 and scaled != round(scaled)):
-        raise InputError(f"{number} is out of the range of {format_}")
+        return sign | (format_.infinity if number else 0)
+    ratio = abs(number).as_integer_ratio()
+    magnitude = round_ratio(ratio, format_, "even")
+    underflows = magnitude < format_.smallest_normal and (
+        round_ratio(ratio, format_, "down") != round_ratio(ratio, format_, "up")
+    )
+    if underflows or magnitude == format_.infinity:
+        raise InputError(f"{number} is out of the range of {name}")
     return sign | magnitude
 
 

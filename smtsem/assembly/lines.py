@@ -1,13 +1,16 @@
 """Splits a listing into labels and the text of its instructions."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from smtsem.core.errors import InputError, Position, Source, suggestion
 
-LINE_LIMIT = 4096
-_BLOCK_COMMENT = re.compile(r"(?:;|//).*|(/\*(?s:.*?)(\*/|\Z))")
-_COMMENT = re.compile(r";|//|^\s*#")
+_LONGEST_INSTRUCTION = 4096
+_LONGEST_LINE = 1 << 16
+"""Templates give a C++ kernel a name of thousands of characters."""
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"|(?:;|//).*|(/\*(?s:.*?)(\*/|\Z))')
+_COMMENT = re.compile(r";|//|^\s*+#")
 _LABEL = re.compile(r'\s*(?:(?:[\da-fA-F]+\s+)?<(.+)>|([\w.$]+)|"([^"]+)")\s*:(?!:)')
 _OBJDUMP_TITLE = re.compile(r".*:\s+file format \S+\s*|Disassembly of section \S+:\s*")
 _LOCAL_REFERENCE = re.compile(r"(\d+)([bf])")
@@ -18,22 +21,20 @@ class Line(NamedTuple):
     position: Position
 
 
-class Listing:
+class Lines:
     def __init__(self, source: Source) -> None:
         self.lines: list[Line] = []
         self._labels: dict[str, list[int]] = {}
-        text = source.text.removeprefix("\ufeff")
-        if "/*" in text:
-            text = _BLOCK_COMMENT.sub(lambda comment: _blanked(comment, source), text)
-        for number, line in enumerate(text.split("\n"), 1):
+        for number, line in numbered_lines(source):
             if comment := _COMMENT.search(line):
                 line = line[: comment.start()]
-            if len(line) > LINE_LIMIT:
-                message = f"a line has more than {LINE_LIMIT} characters"
-                raise InputError(message, source.position(number))
             start = self._read_labels(line, source, number) if ":" in line else 0
             if code := line[start:].strip():
-                self.lines.append(Line(code, source.position(number, line.index(code, start) + 1)))
+                position = source.position(number, line.index(code, start) + 1)
+                if len(code) > _LONGEST_INSTRUCTION:
+                    message = f"an instruction has more than {_LONGEST_INSTRUCTION} characters"
+                    raise InputError(message, position)
+                self.lines.append(Line(code, position))
 
     def _read_labels(self, line: str, source: Source, number: int) -> int:
         """Note the labels that start a line, and give the offset of the rest."""
@@ -61,9 +62,22 @@ class Listing:
         return places[0]
 
 
-def _blanked(comment: re.Match[str], source: Source) -> str:
-    """Spaces in place of a comment, so that what follows keeps its line and column."""
-    if comment[1] and not comment[2]:
-        line = comment.string.count("\n", 0, comment.start()) + 1
-        raise InputError("this comment is never closed", source.position(line))
-    return re.sub(r".", " ", comment[0]) if comment[1] else ""
+def numbered_lines(source: Source) -> Iterator[tuple[int, str]]:
+    """With spaces for `/* */` comments, so that what follows one keeps its line and column."""
+
+    def blanked(match: re.Match[str]) -> str:
+        comment, closer = match.groups()
+        if comment and not closer:
+            line = text.count("\n", 0, match.start()) + 1
+            raise InputError("this comment is never closed", source.position(line))
+        return re.sub(r".", " ", comment) if comment else match[0]
+
+    # To llvm-mc a carriage return by itself ends a line too, and so a comment.
+    text = source.text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if "/*" in text:
+        text = _STRING_OR_COMMENT.sub(blanked, text)
+    for number, line in enumerate(text.split("\n"), 1):
+        if len(line) > _LONGEST_LINE and not line.lstrip().startswith(".asci"):
+            message = f"a line has more than {_LONGEST_LINE} characters"
+            raise InputError(message, source.position(number))
+        yield number, line

@@ -5,9 +5,20 @@ from smtsem.assembly.expressions import Call, Value
 from smtsem.assembly.modifiers import in_range, word_among
 from smtsem.assembly.statements import Statement
 from smtsem.core.errors import InputError, suggestion
+from smtsem.core.ops import ones
 from smtsem.core.targets import Machine
 from smtsem.holes import Integer
 
+Bits = tuple[tuple[int, int], ...]
+"""The lowest bit and the width of each part of a field, low part first."""
+
+WAITCNT_FIELDS: dict[int, dict[str, Bits]] = {
+    8: {"vmcnt": ((0, 4),), "expcnt": ((4, 3),), "lgkmcnt": ((8, 4),)},
+    9: {"vmcnt": ((0, 4), (14, 2)), "expcnt": ((4, 3),), "lgkmcnt": ((8, 4),)},
+    10: {"vmcnt": ((0, 4), (14, 2)), "expcnt": ((4, 3),), "lgkmcnt": ((8, 6),)},
+    11: {"vmcnt": ((10, 6),), "expcnt": ((0, 3),), "lgkmcnt": ((4, 6),)},
+}
+"""By generation. gfx12 keeps the syntax of gfx11."""
 _DEPENDENCY_COUNTERS = {
     "hold_cnt": 1, "sa_sdst": 1, "va_vdst": 15, "va_sdst": 7, "va_ssrc": 1, "va_vcc": 1,
     "vm_vsrc": 7,
@@ -62,11 +73,12 @@ def _largest(kind: str, machine: Machine) -> dict[str, int]:
         return {name: len(words) - 1 for name, words in _DELAYS.items()}
     if kind == "depctr":
         return {f"depctr_{name}": most for name, most in _DEPENDENCY_COUNTERS.items()}
-    return {
-        "vmcnt": 63 if machine.generation >= 9 else 15,
-        "expcnt": 7,
-        "lgkmcnt": 63 if machine.generation >= 10 else 15,
-    }
+    return largest_counts(min(machine.generation, 11))
+
+
+def largest_counts(generation: int) -> dict[str, int]:
+    fields = WAITCNT_FIELDS[generation]
+    return {name: ones(sum(width for _, width in bits)) for name, bits in fields.items()}
 
 
 def _position(name: str, value: Value) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from smtsem import holes
+from smtsem.assembly.combinations import literal_error
 from smtsem.assembly.constants import (
     CONSTANT_TYPES,
     FIELD_RANGES,
@@ -12,7 +13,6 @@ from smtsem.assembly.constants import (
 from smtsem.assembly.expressions import Address, Call
 from smtsem.assembly.forms import Form, Slot
 from smtsem.assembly.instruction import Operand, type_width
-from smtsem.assembly.limits import literal_error
 from smtsem.assembly.macros import macro_value
 from smtsem.assembly.modifiers import in_range
 from smtsem.assembly.registers import Register, check_register

@@ -6,10 +6,10 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from smtsem.assembly.binding import bind, unchecked
+from smtsem.assembly.combinations import require_known
 from smtsem.assembly.instruction import Instruction
 from smtsem.assembly.lifting import lift
-from smtsem.assembly.limits import require_known
-from smtsem.assembly.lines import Listing
+from smtsem.assembly.lines import Lines
 from smtsem.assembly.shapes import shapes_of
 from smtsem.assembly.statements import at_column, parse_statements
 from smtsem.core.errors import Position, SmtsemError, Source, Unsupported
@@ -29,7 +29,7 @@ class Parsed(NamedTuple):
 
 def read_assembly(source: Source, machine: Machine, holes: Sequence[Hole] = ()) -> Program:
     """Each step's `detail` is its Instruction. `$0` in the text stands for `holes[0]`."""
-    listing = Listing(source)
+    listing = Lines(source)
     steps: list[Step] = []
     unsupported: list[Unsupported] = []
     for text, position in listing.lines:
@@ -55,7 +55,7 @@ def read_assembly(source: Source, machine: Machine, holes: Sequence[Hole] = ()) 
 
 def parse_assembly(source: Source, machine: Machine, holes: Sequence[Hole] = ()) -> list[Parsed]:
     """Checks a listing without lowering it, and so takes what has no definition too."""
-    listing = Listing(source)
+    listing = Lines(source)
     instructions = []
     for line in listing.lines:
         try:
@@ -102,7 +102,7 @@ def _constant_step(text: str, machine: Machine) -> Step:
     return _step(text, machine, ())
 
 
-def _check_endings(instructions: list[Instruction], listing: Listing) -> None:
+def _check_endings(instructions: list[Instruction], listing: Lines) -> None:
     """What takes the wave's registers away is modelled only if the wave exits next."""
     for index, instruction in enumerate(instructions):
         if "before_end" in instruction.definition.traits:
@@ -112,7 +112,7 @@ def _check_endings(instructions: list[Instruction], listing: Listing) -> None:
                 raise Unsupported(message, listing.lines[index].position)
 
 
-def _targets(instructions: list[Instruction], listing: Listing) -> dict[int, int]:
+def _targets(instructions: list[Instruction], listing: Lines) -> dict[int, int]:
     """For each instruction that can jump, the index of the one it jumps to."""
     targets: dict[int, int] = {}
     offsets: dict[int, int] = {}
@@ -130,7 +130,7 @@ def _targets(instructions: list[Instruction], listing: Listing) -> dict[int, int
 
 
 def _offset_targets(
-    offsets: dict[int, int], instructions: list[Instruction], listing: Listing
+    offsets: dict[int, int], instructions: list[Instruction], listing: Lines
 ) -> dict[int, int]:
     """An offset counts bytes from the end of its branch."""
     require_known(operand for each in instructions for operand in each.operands)

@@ -8,7 +8,7 @@ from smtsem.assembly.instruction import VALU_ENCODINGS, Instruction, Operand, ty
 from smtsem.assembly.modifiers import DPP_CONTROLS
 from smtsem.core import program
 from smtsem.core.errors import Unsupported
-from smtsem.core.locations import Location
+from smtsem.core.locations import EXEC_HI, EXEC_LO, Location
 from smtsem.core.ops import constant
 from smtsem.core.targets import Machine
 from smtsem.holes import Integer
@@ -82,6 +82,8 @@ def _shape(instruction: Instruction, prefix: str, machine: Machine, bound: Bindi
         return Shape(definition, instruction.encoding, "", (), ())
     if "indexed" in definition.traits:
         _check_indexed(instruction)
+    if "saves_exec" in definition.traits and _saves_into_exec(instruction):
+        raise Unsupported("a saveexec whose destination is EXEC")
     is_lane_wise = instruction.encoding in VALU_ENCODINGS and _writes_lanes(instruction)
     ports: list[Port] = []
     first_writer: dict[tuple[Location, ...], Port] = {}
@@ -112,6 +114,11 @@ def _shape(instruction: Instruction, prefix: str, machine: Machine, bound: Bindi
     return Shape(
         definition, instruction.encoding, instruction.extension, tuple(ports), tuple(modifiers)
     )
+
+
+def _saves_into_exec(instruction: Instruction) -> bool:
+    """Then EXEC is written twice, and no manual says which write wins."""
+    return not {EXEC_LO, EXEC_HI}.isdisjoint(instruction.destinations[0].registers)
 
 
 def _writes_lanes(instruction: Instruction) -> bool:

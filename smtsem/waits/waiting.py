@@ -5,18 +5,10 @@ from functools import cache
 
 from smtsem import holes
 from smtsem.assembly.expressions import Call, Value, integer
+from smtsem.assembly.macros import WAITCNT_FIELDS, Bits, largest_counts
 from smtsem.assembly.registers import Register
 from smtsem.core.ops import ones
 
-Bits = tuple[tuple[int, int], ...]
-"""The lowest bit and the width of each part of a field, low part first."""
-
-_WAITCNT: dict[int, dict[str, Bits]] = {
-    8: {"vmcnt": ((0, 4),), "expcnt": ((4, 3),), "lgkmcnt": ((8, 4),)},
-    9: {"vmcnt": ((0, 4), (14, 2)), "expcnt": ((4, 3),), "lgkmcnt": ((8, 4),)},
-    10: {"vmcnt": ((0, 4), (14, 2)), "expcnt": ((4, 3),), "lgkmcnt": ((8, 6),)},
-    11: {"vmcnt": ((10, 6),), "expcnt": ((0, 3),), "lgkmcnt": ((4, 6),)},
-}
 _GFX12_WIDTHS = {"loadcnt": 6, "samplecnt": 6, "bvhcnt": 3, "dscnt": 6, "kmcnt": 5, "expcnt": 3}
 _DEPCTR: dict[str, Bits] = {
     "sa_sdst": ((0, 1),), "va_vcc": ((1, 1),), "va_sdst": ((9, 3),), "va_vdst": ((12, 4),),
@@ -28,7 +20,7 @@ _OTHER_LAYOUTS: dict[str, dict[str, Bits]] = {
     "s_wait_loadcnt_dscnt": {"loadcnt": ((8, 8),), "dscnt": ((0, 8),)},
     "s_wait_storecnt_dscnt": {"dscnt": ((0, 8),)},
     **{f"s_wait_{name}": {name: _WHOLE} for name in _GFX12_WIDTHS},
-    **{f"s_waitcnt_{name}": {name: _WHOLE} for name in _WAITCNT[10]},
+    **{f"s_waitcnt_{name}": {name: _WHOLE} for name in WAITCNT_FIELDS[10]},
 }
 WAIT_MNEMONICS = frozenset([*_OTHER_LAYOUTS, "s_waitcnt", "s_wait_idle"])
 LONGEST_NOP = 16
@@ -39,8 +31,7 @@ def capacities(generation: int) -> dict[str, int]:
     """The most that each counter can hold. Those that count only stores guard no register."""
     if generation >= 12:
         return {name: ones(width) for name, width in _GFX12_WIDTHS.items()}
-    layout = _WAITCNT[generation]
-    return {name: ones(sum(width for _, width in bits)) for name, bits in layout.items()}
+    return largest_counts(generation)
 
 
 def waited_for(mnemonic: str, values: Sequence[Value], generation: int) -> dict[str, int]:
@@ -49,7 +40,7 @@ def waited_for(mnemonic: str, values: Sequence[Value], generation: int) -> dict[
         return dict.fromkeys([*capacities(generation), *_DEPCTR], 0)
     if any(isinstance(value, Register) and value.name != "null" for value in values):
         return {}  # the register's content is added to the count
-    layout = _OTHER_LAYOUTS.get(mnemonic) or _WAITCNT[generation]
+    layout = _OTHER_LAYOUTS.get(mnemonic) or WAITCNT_FIELDS[generation]
     counts = {}
     for value in values:
         if isinstance(value, Call) and value.args:
@@ -74,7 +65,7 @@ def _field(immediate: int, bits: Bits) -> int:
 def counter_wait(counts: Mapping[str, int], generation: int) -> tuple[str, ...]:
     if generation >= 12:
         return tuple(f"s_wait_{name} {count}" for name, count in sorted(counts.items()))
-    names = [name for name in _WAITCNT[generation] if name in counts]
+    names = [name for name in WAITCNT_FIELDS[generation] if name in counts]
     return ("s_waitcnt " + " ".join(f"{name}({counts[name]})" for name in names),)
 
 

@@ -23,6 +23,7 @@ s_mov_b32 s0, 1
 SPELLINGS = {
     "plain": LOOP,
     "windows": "\ufeff" + LOOP.replace("\n", "\r\n"),
+    "old Mac": LOOP.replace("\n", " ; a comment\r"),
     "upper case": LOOP.upper(),
     "tabs": LOOP.replace(" ", "\t"),
     "comments": "# 1 x\n/* a\nb: ; */ " + LOOP.replace("\n", " // 0000: BF80 /*\n\n; c\n"),

@@ -1,4 +1,4 @@
-"""The limits that involve several operands: the constant bus, literals and VOPD's banks."""
+"""Which operands may stand together: the constant bus, literals and VOPD's banks."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
