@@ -61,8 +61,9 @@ def check_code(code: Code, counters: Counters, machine: Machine) -> Report:
     # Each target needs only one of these, and start-up counts.
     if machine.generation <= 9:
         from smtsem.waits.wait_states import check_wait_states
+        from smtsem.waits.zero_flag import check_zero_flag
 
-        findings += check_wait_states(code, machine.target)
+        findings += check_wait_states(code, machine.target) + check_zero_flag(code)
     if machine.generation >= 11:
         from smtsem.waits.forwarding import check_forwarding
         from smtsem.waits.scalar_hazards import check_scalar_hazards

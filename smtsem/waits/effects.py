@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 
 from smtsem.assembly.expressions import Call, Value
-from smtsem.assembly.forms import SUFFIXES
+from smtsem.assembly.forms import split_suffix
+from smtsem.assembly.modifiers import DPP_CONTROLS
 from smtsem.assembly.registers import Register
 from smtsem.assembly.statements import Statement, parse_statements
 from smtsem.core.targets import Machine
@@ -13,38 +15,10 @@ from smtsem.waits import masks
 from smtsem.waits.traits import traits_of
 from smtsem.waits.waiting import LONGEST_NOP, WAIT_MNEMONICS, number, waited_for
 
-_DPP_CONTROLS = frozenset(
-    [
-        "quad_perm",
-        "row_shl",
-        "row_shr",
-        "row_ror",
-        "row_mirror",
-        "row_half_mirror",
-        "wave_shl",
-        "wave_shr",
-        "wave_rol",
-        "wave_ror",
-        "row_bcast",
-        "row_newbcast",
-        "row_share",
-        "row_xmask",
-        "dpp8",
-    ]
-)
-_UNUSUAL_ALU = frozenset(
-    [
-        "no_result",
-        "accumulates",
-        "swaps",
-        "compare",
-        "carry_out",
-        "select",
-        "div_fmas",
-        "reads_vcc",
-        "writes_exec",
-    ]
-)
+_UNUSUAL_ALU = frozenset([
+    "no_result", "accumulates", "swaps", "compare", "carry_out", "select", "div_fmas",
+    "writes_exec",
+])  # fmt: skip
 _ZERO_FLAGS = {"src_vccz": masks.VCC, "src_execz": masks.EXEC}
 _HARDWARE_REGISTERS = {
     "hw_reg_mode": 1, "hw_reg_status": 2, "hw_reg_trapsts": 3, "hw_reg_hw_id": 4,
@@ -73,7 +47,7 @@ class Effect:
     wide_data: int = 0
     """Data of more than 64 bits that a store reads late."""
     zero_flags: int = 0
-    """VCC or EXEC, where VCCZ or EXECZ is a source."""
+    """VCC or EXEC, where VCCZ or EXECZ is a source, or a branch tests VCCZ."""
     source_halves: frozenset[int] = frozenset()
     """The halves of each VGPR source, on gfx11, whose forwarding hazards tell them apart."""
     written_halves: int = 0
@@ -105,7 +79,7 @@ def effect_of(statements: Sequence[Statement], machine: Machine) -> Effect:
 
 @lru_cache(maxsize=1 << 14)
 def _named(mnemonic: str, target: str) -> tuple[str, frozenset[str]]:
-    name = mnemonic.removesuffix(next(filter(mnemonic.endswith, SUFFIXES), ""))
+    name = split_suffix(mnemonic)[0]
     return name, traits_of(name, target)
 
 
@@ -136,14 +110,13 @@ def _effect(statement: Statement, machine: Machine) -> Effect:
         _read_scalar(effect, statement, machine)
     else:
         _read_memory(effect, modifiers)
+    if effect.zero_flags & masks.VCC:
+        effect.reads |= masks.vcc_of(machine.wave)
     return effect
 
 
 def _union(operands: Sequence[int]) -> int:
-    whole = 0
-    for operand in operands:
-        whole |= operand
-    return whole
+    return reduce(or_, operands, 0)
 
 
 def _read_alu(effect: Effect, machine: Machine) -> None:
@@ -152,7 +125,7 @@ def _read_alu(effect: Effect, machine: Machine) -> None:
         effect.writes, effect.reads = operands[0] if operands else 0, _union(operands[1:])
         return
     # The e32 forms may leave their VCC operands out.
-    vcc = masks.VCC if machine.wave == 64 else masks.VCC_LO
+    vcc = masks.vcc_of(machine.wave)
     results, implied = 0 if "no_result" in traits else 1, 0
     if "compare" in traits and len(operands) < 3:
         results = 0
@@ -167,11 +140,13 @@ def _read_alu(effect: Effect, machine: Machine) -> None:
         effect.lane_mask = operands[-1] if len(operands) > 3 else vcc
     elif "div_fmas" in traits:
         effect.lane_mask = vcc
-    effect.reads |= effect.lane_mask | (vcc if "reads_vcc" in traits else 0)
+    effect.reads |= effect.lane_mask
 
 
 def _read_scalar(effect: Effect, statement: Statement, machine: Machine) -> None:
-    if effect.mnemonic in WAIT_MNEMONICS:
+    if "reads_vcc" in effect.traits:
+        effect.zero_flags = masks.VCC
+    elif effect.mnemonic in WAIT_MNEMONICS:
         values = [item.value for item in statement.fields]
         effect.waits = waited_for(effect.mnemonic, values, machine.generation)
     elif effect.mnemonic == "s_nop" and statement.fields and machine.generation < 10:
@@ -189,7 +164,7 @@ def _read_vector(effect: Effect, modifiers: Mapping[str, Value], machine: Machin
     traits, operands = effect.traits, effect.operands
     if effect.zero_flags:
         effect.traits |= {"reads_zero_flag"}
-    if not _DPP_CONTROLS.isdisjoint(modifiers):
+    if not DPP_CONTROLS.keys().isdisjoint(modifiers):
         effect.traits |= {"dpp"}
     if (modifiers or "nibble_result" in traits) and _writes_a_part(effect, modifiers):
         effect.traits |= {"part_result"}

@@ -42,6 +42,10 @@ def _mask_of(register: Register) -> int:
     return (ones(len(register.locations)) << min(register.number, size) & ones(size)) << first
 
 
+def vcc_of(wave: int) -> int:
+    return VCC if wave == 64 else VCC_LO
+
+
 def halves_of(register: Register) -> int:
     """A mask of another kind, with two bits for each VGPR."""
     if register.bank != "v":

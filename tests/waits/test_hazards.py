@@ -85,6 +85,13 @@ def test_the_shortest_path_counts_and_so_does_a_back_edge():
     assert mends(loop, "gfx900") == ["s_nop 0"]
 
 
+@pytest.mark.parametrize("test", ["s_cbranch_vccz end", "s_mov_b32 s0, src_vccz"])
+def test_vccz_does_not_follow_a_write_of_half_of_vcc(test):
+    lines = ["s_mov_b32 vcc_lo, 0", test, "end:"]
+    assert mends(lines, "gfx900") == ["s_mov_b64 vcc, vcc"]
+    assert mends(lines, "gfx1030", 64) == []
+
+
 def test_rdna_needs_no_wait_states():
     assert mends([WRITE, DPP], "gfx1030") == []
 
