@@ -3,7 +3,8 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from smtsem.core.errors import Position, Undecided, Unsupported
@@ -34,9 +35,16 @@ def require_tool(name: str, purpose: str, position: Position | None = None) -> s
 
 
 def run_tool(
-    path: str, arguments: Sequence[str | Path], text: str = "", timeout: float = _SECONDS
+    path: str,
+    arguments: Sequence[str | Path],
+    text: str = "",
+    timeout: float = _SECONDS,
+    limits: Mapping[int, int] | None = None,
 ) -> subprocess.CompletedProcess[str]:
-    """Runs a program with `text` as its input. The caller judges the exit status."""
+    """Runs a program with `text` as its input. The caller judges the exit status.
+
+    `limits` has those of the module `resource` that it is to run under.
+    """
     try:
         return subprocess.run(
             [path, *arguments],
@@ -46,6 +54,19 @@ def run_tool(
             errors="replace",
             timeout=timeout,
             check=False,
+            env=os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"},  # a stack trace takes seconds
+            preexec_fn=_limiter(limits) if limits else None,
         )
     except subprocess.TimeoutExpired:
         raise Undecided(f"{Path(path).name} did not finish in {timeout:g} s") from None
+
+
+def _limiter(limits: Mapping[int, int]) -> Callable[[], None]:
+    import resource
+
+    def apply() -> None:
+        for kind, most in limits.items():
+            with suppress(ValueError):  # the user's own limit is lower
+                resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))
+
+    return apply

@@ -13,25 +13,19 @@ from typing import Any
 
 from smtsem.core.errors import InputError, Position, Source, Unsupported
 from smtsem.core.targets import generation, target_named
-from smtsem.core.tools import TRIPLE, require_tool, run_tool
-from smtsem.listings import descriptor, dumps
+from smtsem.core.tools import require_tool, run_tool
+from smtsem.listings import assembler, descriptor, dumps
+from smtsem.listings.lost_bits import modifier_bits
 from smtsem.listings.module import FILES_KEPT, Line, Module, NeedsAssembler
 from smtsem.listings.text import device_part
 
-_ASSEMBLER_SECONDS = 20.0
-_LONG_COUNT = re.compile(
-    r"^[ \t]*\.(rept?|fill)[ \t]+([1-9]\d{6}|0x[1-9a-f][\da-f]{5})", re.IGNORECASE | re.MULTILINE
-)
-"""A million or more. A count that is computed meets only the limit on time."""
-_LARGEST_OBJECT = 64 << 20
+_MOST_WORDS = 1_000_000
+"""Of the code that a text may expand to."""
 _PROCESSOR_FLAG = "EF_AMDGPU_MACH_AMDGCN_"
 _EXECUTABLE = 4
-_VOP3, _GFX9_VOP3P = (0b110100, 0b110101), 0b110100111
-_ENCODED = re.compile(r"; encoding: \[(.*)\]")
 _LONGEST_INSTRUCTION = 5
 _WORD = re.compile(r"0[xX][0-9a-fA-F]{1,8}|[0-9a-fA-F]{8}")
 _SOURCE_LINE = re.compile(r"; .*<stdin>:(\d+)")
-_COMPLAINT = re.compile(r"^(.*?):(\d+):(\d+): (error|note): (.*)$", re.MULTILINE)
 # llvm-mc numbers the lines for us only if the text has no line table of its own; and
 # llvm-objdump's headings are no assembly.
 _LEFT_OUT = re.compile(
@@ -39,9 +33,6 @@ _LEFT_OUT = re.compile(
 )
 _DUMP_HEADING = re.compile(r'^(?:[0-9a-fA-F]+ )?<([^"\n]+)>:', re.MULTILINE)
 _READS_A_FILE = re.compile(r"^[^;/\n]*\.(?:include|incbin)\b", re.MULTILINE | re.IGNORECASE)
-_TARGET_ID = re.compile(
-    r'\.(?:amdgcn_target|amd_amdgpu_isa)\s+"(amdgcn-\w*-\w*)-[^":]*((?::\w+[-+])*)"'
-)
 _WAVE_DIRECTIVE = re.compile(r"^[ \t]*\.amdhsa_wavefront_size32[ \t]+([01])\b", re.MULTILINE)
 
 Locate = Callable[[int, int, int], Position]
@@ -114,117 +105,74 @@ def _words(data: bytes) -> list[int]:
     return [word for (word,) in struct.iter_unpack("<I", data)]
 
 
-def _modifier_bits(words: Sequence[int]) -> int:
-    """Of a VOP3 instruction: abs, op_sel and clamp, and in its second word omod and neg."""
-    if len(words) < 2 or words[0] >> 26 not in _VOP3 or words[0] >> 23 == _GFX9_VOP3P:
-        return 0
-    return words[0] & 0xFF00 | words[1] >> 27
-
-
 @contextmanager
 def _scratch_file() -> Iterator[Path]:
     with TemporaryDirectory(prefix="smtsem-") as folder:
         yield Path(folder) / "code.o"
 
 
-def _wave_flags(target: str, wave: int | None) -> list[str]:
-    return [f"--mattr=+wavefrontsize{wave}"] if wave and generation(target) >= 10 else []
-
-
 @contextmanager
 def _assembled(
     source: Source, target: str, wave: int | None, why: NeedsAssembler
 ) -> Iterator["_ObjectReader"]:
-    assembler = require_tool("llvm-mc", why.what, why.position)
-    if long := _LONG_COUNT.search(source.text):
-        position = source.position(source.text.count("\n", 0, long.start()) + 1)
-        raise InputError(f"the count of .{long[1]} must be below a million", position)
-    stated = _TARGET_ID.search(source.text)
-    triple, named = (stated[1], stated[2].split(":")[1:]) if stated else (TRIPLE, [])
+    llvm_mc = require_tool("llvm-mc", why.what, why.position)
     with _scratch_file() as path:
-        arguments: list[str | Path] = [
-            *(f"--triple={triple}", f"--mcpu={target}", "--filetype=obj", "-o", path),
-            *("-g", "--save-temp-labels"),
-            *_wave_flags(target_named(target), wave),
-            *(f"--mattr={feature[-1]}{feature[:-1]}" for feature in named),
-        ]
-        done = run_tool(assembler, arguments, source.text + "\n", _ASSEMBLER_SECONDS)
-        if done.returncode != 0:
-            raise _assembler_error(done.stderr, source)
-        yield _ObjectReader(path, source.start, why.what)
-
-
-def _assembler_error(output: str, source: Source) -> InputError:
-    complaints = _COMPLAINT.findall(output)
-    first = next((i for i, complaint in enumerate(complaints) if complaint[3] == "error"), None)
-    if first is None:
-        return InputError(f"llvm-mc failed: {output.strip()[:200]}", source.start)
-    # An error inside a macro is followed by notes that lead to its use.
-    uses = (c for c in complaints[first:] if c[0] == "<stdin>")
-    _, line, column, _, _ = next(uses, ("", 1, 1, "", ""))
-    return InputError(complaints[first][4], source.position(int(line), int(column)))
+        assembler.assemble(llvm_mc, source, target, wave, path)
+        reader = _ObjectReader(path, source.start, why.what)
+        if sum(section["Size"] for section in reader.code) >= 4 * _MOST_WORDS:
+            raise InputError("this expands to a million words of code or more", source.start)
+        yield reader
 
 
 class _ObjectReader:
     def __init__(self, path: Path, start: Position, purpose: str) -> None:
         self.path = path
         self.purpose = purpose
-        self.module = Module(start, assembled=True)
-        if path.stat().st_size > _LARGEST_OBJECT:
-            raise InputError(f"the code object is larger than {_LARGEST_OBJECT >> 20} MiB", start)
+        self.start = start
         options = ["--elf-output-style=JSON", "--file-header", "--sections", "--symbols"]
         (elf,) = json.loads(self._run("llvm-readobj", *options, "--dyn-symbols"))
         self.sections = [each["Section"] for each in elf["Sections"]]
         self.symbols = [each["Symbol"] for each in elf["Symbols"] or elf["DynamicSymbols"]]
+        self.code = [s for s in self.sections if s["Flags"]["Value"] & _EXECUTABLE and s["Size"]]
         flags = [flag["Name"] for flag in elf["ElfHeader"]["Flags"]["Flags"]]
         processors = [flag for flag in flags if flag.startswith(_PROCESSOR_FLAG)]
         if not processors:
             raise InputError("this object holds no AMD GPU code", start)
-        self.module.target = processors[0].removeprefix(_PROCESSOR_FLAG).lower()
-        self.target = target_named(self.module.target, start)
+        self.processor = processors[0].removeprefix(_PROCESSOR_FLAG).lower()
+        self.target = target_named(self.processor, start)
 
     def read(self, wave: int | None, locate: Locate, *flags: str) -> Module:
         kernels = self._kernels()
-        self.module.kernels |= kernels
         stated = (descriptor.describe(fields, self.target).wave for fields in kernels.values())
-        self.module.wave = wave = wave or next(stated, None)
-        dump = self._run("llvm-objdump", "-drz", *flags, *_wave_flags(self.target, wave))
-        code = [s for s in self.sections if s["Flags"]["Value"] & _EXECUTABLE and s["Size"]]
-        for section, lines in zip(code, _sections_of(dump, locate), strict=True):
-            self._add_section(section, lines)
-        if not code:
-            self.module.close_section()
-        self._mark_hidden_modifiers()
-        return self.module
+        wave = wave or next(stated, None)
+        sections = self._disassembled(wave, False, locate, flags)
+        # For gfx12, LLVM reads the upper halves of VGPRs only if it is asked to.
+        if generation(self.target) >= 12 and _count_unread(sections):
+            with_halves = self._disassembled(wave, True, locate, flags)
+            sections = min(sections, with_halves, key=_count_unread)
+        module = Module(self.start, target=self.processor, assembled=True, wave=wave)
+        module.kernels |= kernels
+        for section, lines in zip(self.code, sections, strict=True):
+            self._add_section(module, section, lines)
+        if not self.code:
+            module.close_section()
+        return module
 
-    def _mark_hidden_modifiers(self) -> None:
-        """The disassembler drops a modifier that it does not expect, as op_sel on v_add_f16."""
-        module = self.module
-        vector = (line for line in module.lines if line.mnemonic.startswith("v_"))
-        texts = list({line.text: None for line in vector if _modifier_bits(line.words)})
+    def _disassembled(
+        self, wave: int | None, true16: bool, locate: Locate, flags: Sequence[str]
+    ) -> list[list[Line]]:
+        features = assembler.feature_flags(self.processor, wave, true16)
+        sections = _sections_of(self._run("llvm-objdump", "-drz", *flags, *features), locate)
+        vector = (line for lines in sections for line in lines if line.mnemonic.startswith("v_"))
+        texts = list({line.text: None for line in vector if modifier_bits(line.words)})
         if not texts:
-            return
-        options = [f"--triple={TRIPLE}", f"--mcpu={module.target}", "--show-encoding"]
-        options += _wave_flags(self.target, module.wave)
-        done = run_tool(
-            require_tool("llvm-mc", self.purpose, module.start), options, "\n".join(texts)
-        )
-        refused = {int(each[1]) for each in _COMPLAINT.findall(done.stderr) if each[3] == "error"}
-        accepted = [text for number, text in enumerate(texts, 1) if number not in refused]
-        encodings = (
-            bytes(int(x, 16) for x in each.split(",")) for each in _ENCODED.findall(done.stdout)
-        )
-        shown = {
-            text: _modifier_bits(_words(data))
-            for text, data in zip(accepted, encodings, strict=True)
-        }
-        for index, line in enumerate(module.lines):
-            if (bits := _modifier_bits(line.words)) and bits != shown.get(line.text, bits):
-                message = f"this {line.mnemonic} has modifier bits that LLVM's disassembler drops"
-                module.lines[index] = line._replace(obstacle=message)
+            return sections
+        llvm_mc = require_tool("llvm-mc", self.purpose, self.start)
+        encodings = assembler.encodings(llvm_mc, texts, self.processor, wave)
+        return [[_checked(line, encodings.get(line.text)) for line in lines] for lines in sections]
 
     def _run(self, tool: str, *options: str) -> str:
-        start = self.module.start
+        start = self.start
         done = run_tool(require_tool(tool, self.purpose, start), [*options, self.path])
         if done.returncode != 0 or "warning: '" + str(self.path) in done.stderr:
             reason = done.stderr.strip().split("\n")[0].rpartition("': ")[2]
@@ -243,8 +191,7 @@ class _ObjectReader:
                 kernels[name.removesuffix(".kd")] = descriptor.unpack(data)
         return kernels
 
-    def _add_section(self, section: dict[str, Any], lines: list[Line]) -> None:
-        module = self.module
+    def _add_section(self, module: Module, section: dict[str, Any], lines: list[Line]) -> None:
         first = len(module.lines)
         indices = {line.span.start: first + i for i, line in enumerate(lines) if line.span}
         indices[section["Address"] + section["Size"]] = first + len(lines)
@@ -260,6 +207,19 @@ class _ObjectReader:
                 module.functions.add(name)
                 if symbol["Size"] and address + symbol["Size"] in indices:
                     module.ends[name] = indices[address + symbol["Size"]]
+
+
+def _checked(line: Line, encoding: bytes | None) -> Line:
+    """`encoding` is what the line's text assembles to."""
+    if encoding is None or modifier_bits(_words(encoding)) == modifier_bits(line.words):
+        return line
+    message = f"this {line.mnemonic} has modifier bits that LLVM's disassembler drops"
+    return line._replace(obstacle=message)
+
+
+def _count_unread(sections: list[list[Line]]) -> int:
+    lines = (line for lines in sections for line in lines)
+    return sum(line.kind == "data" or bool(line.obstacle) for line in lines)
 
 
 def _sections_of(dump: str, locate: Locate) -> list[list[Line]]:

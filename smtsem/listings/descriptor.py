@@ -47,6 +47,17 @@ FIELDS = {
     "user_sgpr_kernarg_preload_length": Field(58, 0, 7),
     "user_sgpr_kernarg_preload_offset": Field(58, 7, 9),
 }
+WITHOUT_EFFECT = frozenset([
+    "accum_offset", "enable_private_segment", "exception_fp_denorm_src",
+    "exception_fp_ieee_div_zero", "exception_fp_ieee_inexact", "exception_fp_ieee_invalid_op",
+    "exception_fp_ieee_overflow", "exception_fp_ieee_underflow", "exception_int_div_zero",
+    "forward_progress", "inst_pref_size", "memory_ordered", "named_barrier_count",
+    "next_free_sgpr", "next_free_vgpr", "reserve_flat_scratch", "reserve_vcc",
+    "reserve_xnack_mask", "round_robin_scheduling", "shared_vgpr_count",
+    "system_sgpr_private_segment_wavefront_offset", "tg_split", "uses_dynamic_stack",
+    "workgroup_processor_mode",
+])  # fmt: skip
+"""The other directives, which are about what the model leaves out."""
 _PLACE_IN_MODE = {
     "float_round_mode_32": 0, "float_round_mode_16_64": 2, "float_denorm_mode_32": 4,
     "float_denorm_mode_16_64": 6, "dx10_clamp": 8, "ieee_mode": 9, "fp16_overflow": 23,

@@ -3,6 +3,7 @@
 import re
 
 from smtsem.core.errors import Position
+from smtsem.listings.lost_bits import has_misprinted_constant
 from smtsem.listings.module import Line
 
 SECTION = re.compile(r"Disassembly of section (.*):")
@@ -25,6 +26,8 @@ def instruction_line(text: str, position: Position, row: str) -> Line:
     line = Line("instruction", _with_rotate_mask(text, words), position, span, words)
     if "; Warning:" in row[match.end() :]:
         return line._replace(obstacle="llvm-objdump has aligned a register that is not aligned")
+    if words and text.startswith("v_") and has_misprinted_constant(text, words):
+        return line._replace(obstacle="LLVM's disassembler prints a constant here as another one")
     return line
 
 

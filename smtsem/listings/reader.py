@@ -137,18 +137,27 @@ class _Chooser:
         if side.function:
             start = selector.label(side.function, "function")
             return self._listing(side.function, selector.extent(start, side.function))
-        functions = selector.functions()
+        return self._listing(*self._only_function())
+
+    def _only_function(self) -> tuple[str, range]:
+        """Other code may stand beside it only where it is plainly not meant."""
+        functions, lines = self.selector.functions(), self.module.lines
         names = [name for name in functions if name in self.module.functions] or list(functions)
+        if not names:
+            return "", range(0)
         if len(names) > 1 and names[0]:
             shown = ", ".join(names[:_NAMES_SHOWN]) + (", ..." if names[_NAMES_SHOWN:] else "")
             message = f"the file has {len(names)} functions: pick one with `function` ({shown})"
             raise InputError(message, self.module.start)
-        if "" in functions and names[0]:
-            message = f"there is code before {names[0]}: pick the function with `function`"
-            raise InputError(message, self.module.lines[functions[""].start].position)
-        return (
-            self._listing(names[0], functions[names[0]]) if names else self._listing("", range(0))
-        )
+        chosen = functions.pop(names[0])
+        for name, span in functions.items():
+            if not name or chosen.start in span:
+                message = f"there is code outside {names[0]}: pick the function with `function`"
+                raise InputError(message, lines[span.start].position)
+            if not names[0] and lines[chosen.stop].kind == "edge":
+                message = f"{name} is in another section than the code before it"
+                raise InputError(message, lines[span.start].position)
+        return names[0], chosen
 
     def _listing(self, name: str, span: range, from_entry: bool = True) -> Listing:
         cut = self.selector.cut(span)

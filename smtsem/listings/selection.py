@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 from smtsem.core.errors import InputError, Position, Source, Unsupported, suggestion
 from smtsem.core.ops import signed
@@ -30,6 +31,11 @@ class Cut:
     """Some path gets to the end without a return or an s_endpgm."""
 
 
+def _is_filler(line: Line) -> bool:
+    """What may stand where no code gets to."""
+    return line.kind == "data" or line.mnemonic in PADDING
+
+
 class Selector:
     """With `exact` off, what only a proof needs is not insisted on: the values of relocations,
     and that a branch offset still fits the addresses in an edited disassembly."""
@@ -46,11 +52,13 @@ class Selector:
         """In the file's order. Code that no symbol leads to has the empty name."""
         found: dict[str, range] = {}
         covered = 0
+        declares_any = not self.module.functions.isdisjoint(self.module.labels)
         for index, line in enumerate(self.lines):
             names = self._symbols_at(index)
             declared = [name for name in names if name in self.module.functions]
             fresh = index >= covered and line.kind != "edge"
-            if declared or (fresh and (names or not self._is_filler(line, first=not found))):
+            may_be_filler = declares_any or bool(found)
+            if declared or (fresh and (names or not (may_be_filler and _is_filler(line)))):
                 name = next(iter(declared or names), "")
                 if name in found:
                     raise InputError("this code belongs to no function", line.position)
@@ -102,7 +110,7 @@ class Selector:
             line = self.lines[index]
             rows += self._label_rows(index, landings)
             reachable = reachable or index in landings
-            if not reachable and self._is_filler(line):
+            if not reachable and _is_filler(line):
                 continue
             returns = returns or RETURN.fullmatch(line.text) is not None
             rows.append((self._plain_text(line, targets[index], span), line.position))
@@ -145,13 +153,11 @@ class Selector:
     def _symbols_at(self, index: int) -> list[str]:
         return [name for name in self.labels_at.get(index, ()) if not name.startswith(".")]
 
-    def _is_filler(self, line: Line, first: bool = False) -> bool:
-        return not first and (line.kind == "data" or line.mnemonic in PADDING)
-
     def _is_table(self, name: str, span: range) -> bool:
         """Data under a label of its own, after the code that reads it."""
         only_data = all(self.lines[index].kind == "data" for index in span)
-        return only_data and span.start > 0 and name not in self.module.functions
+        follows_code = any(line.kind != "edge" for line in islice(self.lines, span.start))
+        return only_data and follows_code and name not in self.module.functions
 
     def _target(self, index: int) -> int | None:
         """The line that a branch goes to. None leaves the text to the reader of instructions."""

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from smtsem.core.errors import InputError, Position, Source, Unsupported
+from smtsem.assembly.lines import numbered_lines
+from smtsem.core.errors import InputError, Position, Source, Unsupported, suggestion
 from smtsem.listings import descriptor, dumps
 from smtsem.listings.module import FILES_KEPT, SYMBOL, Line, Module, NeedsAssembler
 
 _NAME = rf'(?:{SYMBOL}|"[^"\n]*")'
-_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"|(?:;|//).*|(/\*(?s:.*?)(?:\*/|\Z))')
 _BEFORE_COMMENT = re.compile(r'(?:[^;/"]+|"[^"]*"|/(?!/)|")*')
 _LABEL = re.compile(rf"({_NAME}|\d+)\s*:(?!:)\s*")
 _ASSIGNMENT = re.compile(rf"(?:\.(?:set|equ|equiv)\s+({_NAME})\s*,|({_NAME})\s*=(?!=))", re.I)
@@ -18,7 +18,8 @@ _SIZE = re.compile(rf"({_NAME})\s*,\s*({_NAME})\s*-\s*\1")
 _WORD = re.compile(rf"(?<![\w.$]){SYMBOL}")
 _RELOCATED = re.compile(rf"({_NAME})@\w+(?:@\w+)?(?:\s*[-+]\s*\d+)?")
 _DECIMAL_OR_HEX = re.compile(r"0|[1-9]\d{0,18}|0[xX][0-9a-fA-F]{1,16}")
-_PREPROCESSOR = re.compile(r"#\s*(define|include|if|ifdef|ifndef)\b")
+# To the assembler these are comments, which may well start with such a word after a space.
+_PREPROCESSOR = re.compile(r"#(?:define|if|ifn?def)\b|#\s*(?:endif\b|include\s*[<\"])")
 
 _HOST_PART = re.compile(
     r"# __CLANG_OFFLOAD_BUNDLE____START__ host-.*?(?:(?=# __CLANG_OFFLOAD_BUNDLE____END__)|\Z)",
@@ -32,64 +33,25 @@ _SKIPPED_BLOCKS = {
     ".amdgpu_metadata": ".end_amdgpu_metadata",
     ".amdgpu_pal_metadata": ".end_amdgpu_pal_metadata",
 }
+_EXECUTABLE_SECTION = re.compile(r'"?\.text\b|[^,]*,\s*"\w*x')
 _SECTIONS = frozenset([".text", ".data", ".rodata", ".bss"])
-_DATA = frozenset(
-    [
-        ".byte",
-        ".short",
-        ".hword",
-        ".word",
-        ".int",
-        ".long",
-        ".quad",
-        ".octa",
-        ".2byte",
-        ".4byte",
-        ".8byte",
-        ".fill",
-        ".zero",
-        ".space",
-        ".skip",
-        ".ascii",
-        ".asciz",
-        ".string",
-        ".float",
-        ".single",
-        ".double",
-        ".uleb128",
-        ".sleb128",
-        ".p2alignl",
-        ".p2alignw",
-        ".balignl",
-        ".balignw",
-    ]
-)
+_DATA = frozenset([
+    ".byte", ".short", ".hword", ".word", ".int", ".long", ".quad", ".octa", ".2byte", ".4byte",
+    ".8byte", ".fill", ".zero", ".space", ".skip", ".ascii", ".asciz", ".string", ".float",
+    ".single", ".double", ".uleb128", ".sleb128", ".p2alignl", ".p2alignw", ".balignl", ".balignw",
+])  # fmt: skip
 # Plain alignment pads with s_nop, which could only add wait states.
 _ALIGNMENTS = frozenset([".p2align", ".align", ".balign"])
-_WITHOUT_EFFECT = frozenset(
-    [
-        ".protected",
-        ".hidden",
-        ".internal",
-        ".weak",
-        ".local",
-        ".comm",
-        ".lcomm",
-        ".file",
-        ".loc",
-        ".ident",
-        ".addrsig",
-        ".addrsig_sym",
-        ".amdhsa_code_object_version",
-        ".amdgpu_lds",
-        ".globl",
-        ".global",
-    ]
-)
+_WITHOUT_EFFECT = frozenset([
+    ".protected", ".hidden", ".internal", ".weak", ".local", ".comm", ".lcomm", ".file", ".loc",
+    ".ident", ".addrsig", ".addrsig_sym", ".amdhsa_code_object_version", ".amdgpu_lds", ".globl",
+    ".global",
+])  # fmt: skip
 
 
 @dataclass
 class _Section:
+    is_executable: bool = False
     lines: list[Line] = field(default_factory=list)
     labels: dict[str, int] = field(default_factory=dict)
 
@@ -116,7 +78,7 @@ class _Reader:
     def __init__(self, source: Source) -> None:
         self.module = Module(source.start, target=declared_target(source.text))
         self.statements = _statements(source)
-        self.sections = {".text": _Section()}
+        self.sections = {".text": _Section(is_executable=True)}
         self.section = self.sections[".text"]
         self.defined: set[str] = set()
         self.assigned: set[str] = set()
@@ -127,7 +89,7 @@ class _Reader:
             self._statement(text, position, whole_line)
         module = self.module
         for section in self.sections.values():
-            if section is self.sections[".text"] or _holds_code(section):
+            if section.is_executable or any(line.kind == "instruction" for line in section.lines):
                 module.labels |= {n: len(module.lines) + i for n, i in section.labels.items()}
                 module.lines += section.lines
                 module.close_section()
@@ -154,7 +116,9 @@ class _Reader:
         if not text:
             return
         if match := _ASSIGNMENT.match(text):
-            self.assigned.add(match[1] or match[2])
+            if "." in match.groups():
+                raise NeedsAssembler("a move of the location counter", position)
+            self.assigned.add((match[1] or match[2]).strip('"'))
         elif text == "...":
             self.section.lines.append(Line("data", ".long 0", position))
         elif text[0] == ".":
@@ -192,7 +156,9 @@ class _Reader:
         if name in _SECTIONS and not rest:
             self.section = self.sections.setdefault(name, _Section())
         elif name == ".section":
-            self.section = self.sections.setdefault(first, _Section())
+            self.section = self.sections.setdefault(
+                first, _Section(_EXECUTABLE_SECTION.match(rest) is not None)
+            )
         elif name in _DATA or (name in _ALIGNMENTS and "," in rest):
             self.section.lines.append(
                 dumps.instruction_line(text, position, whole_line)._replace(kind="data")
@@ -231,6 +197,11 @@ class _Reader:
             if key not in descriptor.FIELDS:
                 if not directive.startswith(".amdhsa_"):
                     raise NeedsAssembler(f"{directive} in a kernel descriptor", place)
+                if key not in descriptor.WITHOUT_EFFECT:
+                    hint = suggestion(key, [*descriptor.FIELDS, *descriptor.WITHOUT_EFFECT])
+                    raise InputError(f"a kernel descriptor has no field {key!r}{hint}", place)
+            elif key in fields:
+                raise InputError(f"{directive} is given twice", place)
             elif not _DECIMAL_OR_HEX.fullmatch(value):
                 self.module.kernels[name] = NeedsAssembler(f"the value of {directive}", place)
             elif int(value, 0) >> descriptor.FIELDS[key].width:
@@ -257,10 +228,6 @@ class _Reader:
                 raise NeedsAssembler(f"the symbol {used}", line.position)
 
 
-def _holds_code(section: _Section) -> bool:
-    return any(line.kind == "instruction" for line in section.lines)
-
-
 def _split(text: str) -> tuple[str, str]:
     name, *rest = text.split(None, 1)
     return name.lower(), "".join(rest)
@@ -268,17 +235,7 @@ def _split(text: str) -> tuple[str, str]:
 
 def _statements(source: Source) -> Iterator[tuple[str, Position, str]]:
     """Each line that is not blank: without its comment, where that starts, and with it."""
-
-    def blank(match: re.Match[str]) -> str:
-        comment = match[1] or ""
-        if comment and not comment[2:].endswith("*/"):
-            line = match.string.count("\n", 0, match.start()) + 1
-            raise InputError("this comment is never closed", source.position(line))
-        return re.sub(r"[^\n]", " ", comment) or match[0]
-
-    text = device_part(source.text)
-    text = _COMMENT.sub(blank, text) if "/*" in text else text
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in numbered_lines(replace(source, text=device_part(source.text))):
         code = line[: _BEFORE_COMMENT.match(line).end()].rstrip()  # type: ignore[union-attr]
         if statement := code.lstrip():
             yield statement, source.position(number, len(code) - len(statement) + 1), line

@@ -85,9 +85,46 @@ def test_a_rotating_swizzle_keeps_the_mask_that_llvm_does_not_print():
 def test_bits_that_the_disassembler_drops_are_not_ignored():
     negated = read_listing(words("D11F0000 20020501"), "gfx900")
     assert instructions(negated) == ["v_add_f16_e64 v0, -v1, v2"]
-    for encoded, message in (("D11F0800 20020501", "modifier bits"), ("BE810102", "not aligned")):
+    for encoded, message in (
+        ("D11F0800 20020501", "modifier bits"),
+        ("BE810102", "not aligned"),
+        ("60060CF2", "a constant"),  # an inline 1.0, which v_max_i16 reads as 0
+    ):
         with pytest.raises(Unsupported, match=message):
             read_listing(words(encoded), "gfx900")
+
+
+def test_nor_are_those_of_the_dpp_word():
+    with pytest.raises(Unsupported, match="modifier bits"):
+        read_listing(words("7E00D4FA FF210104"), "gfx1100")
+
+
+def test_a_literal_is_not_cut_to_the_16_bits_that_are_printed():
+    (whole,) = instructions(read_listing(words("CC220004 03FE0204 00003F80"), "gfx1200"))
+    assert whole.endswith("0x3f80")
+    with pytest.raises(Unsupported, match="a constant"):
+        read_listing(words("CC220004 03FE0204 40003F80"), "gfx1200")
+
+
+def test_gfx12_has_halves_of_registers_in_words_and_macros():
+    for code in (words("65000501"), side(".set n, 1\nv_add_f16 v0.h, v[n].l, v2.l")):
+        assert instructions(read_listing(code, "gfx1200")) == ["v_add_f16_e32 v0.h, v1.l, v2.l"]
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "message"),
+    [
+        (".set n, 1 << 20\n.rept n * n ; many\ns_nop 0\n.endr", 2, "below a million"),
+        (".rept 5000\n.rept 5000\ns_nop 0\n.endr\n.endr", 1, "below a million"),
+        (".macro m n\n.rept \\n\ns_nop 0\n.endr\n.endm\nm 1<<30", 6, "below a million"),
+        (".fill 1 << 20, 4, 0", 1, "a million words"),
+        (".zero 1 << 34", 1, "time, memory or space"),
+    ],
+)
+def test_what_expands_too_far_is_refused(text, line, message):
+    with pytest.raises(InputError, match=message) as caught:
+        read_listing(side(text), "gfx900")
+    assert caught.value.position.line == line
 
 
 def test_a_descriptor_is_the_same_from_text_and_from_bytes(assemble, tmp_path):

@@ -163,6 +163,13 @@ def test_offsets_in_a_disassembly_become_labels():
         ),
         ("v_mov_b32 v0, table@abs32@lo", {}, Unsupported, "address of table"),
         ("s_cbranch_scc1 on\ns_setpc_b64 s[30:31]\non:", {}, Unsupported, "two exits"),
+        (FILE.replace("kernarg_size", "kernarg_sise"), {}, InputError, "mean 'kernarg_size'"),
+        (FILE.replace("user_sgpr_count", "kernarg_size"), {}, InputError, "given twice"),
+        (".type f,@function\nentry: v_nop\nf: s_endpgm", {}, InputError, "code outside f"),
+        ("v_nop\n.section .text.b\nmore: v_nop", {}, InputError, "another section"),
+        ('.section .text.f,"ax"\nf: .long 1', {"target": "gfx900"}, Unsupported, "needs llvm-mc"),
+        ("v_nop\n. = . + 4", {"target": "gfx900"}, Unsupported, "needs llvm-mc"),
+        ("v_max_i16_e32 v3, 0x3c00, v6 // 00000000: 60060CF2\n.text", {}, Unsupported, "constant"),
         ("#define N 4\ns_nop N", {}, InputError, "preprocessor"),
         (".macro m\n.endm", {"target": "gfx900"}, Unsupported, ".macro needs llvm-mc"),
         (".set n, 1\ns_nop n", {"target": "gfx900"}, Unsupported, "symbol n needs llvm-mc"),
@@ -184,6 +191,20 @@ def test_addresses_that_no_longer_join_up_are_not_believed():
 def test_a_fragment_needs_no_assembler_for_offsets_and_numbered_labels():
     for text in (".Ltop:\ns_cbranch_scc1 1\ns_nop 0", "1: s_cbranch_scc1 1b"):
         assert read_listing(side(text)).source.text == text
+
+
+def test_a_comment_may_start_like_a_directive_of_the_preprocessor():
+    assert instructions(read_listing(side("# if it is 0\nv_nop"))) == ["v_nop"]
+
+
+def test_a_template_has_its_own_section_and_a_long_name():
+    name = "_Z" + "N2ck" * 3000
+    text = (
+        f'.section .text.{name},"axG",@progbits,{name},comdat\n.type {name},@function\n{name}:\n'
+        "s_endpgm\n.text\n.p2alignl 6, 3212836864\n.fill 256, 4, 3212836864\n"
+    )
+    proof = Proof("", Position(""), side(text), side("s_endpgm"), target="gfx942")
+    assert check(proof).verdict == "proved"
 
 
 def test_the_hosts_part_of_a_bundle_is_passed_over():
