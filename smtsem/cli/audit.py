@@ -3,21 +3,17 @@
 import argparse
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
+from smtsem.api.auditing import findings_for
 from smtsem.audit.compare import Finding
-from smtsem.audit.manuals import PACKAGED, Manual, packaged_manual, pasted_manual
-from smtsem.audit.run import audit, selected
-from smtsem.cli.options import add_solver_arguments, positive_integer, settings_from, split_list
-from smtsem.cli.output import add_json_argument, write_json
-from smtsem.core.errors import InputError
-from smtsem.core.files import read_source
+from smtsem.audit.manuals import PACKAGED
+from smtsem.cli import INTERRUPTED
+from smtsem.cli.options import add_jobs_argument, add_solver_arguments, open_session, split_list
+from smtsem.cli.output import add_json_argument, emit
 from smtsem.core.results import StateJson
-from smtsem.core.targets import target_named
 from smtsem.reports.text import columns, number_ranges, one_line
-from smtsem.runner.pool import Pool
 
 _VERDICTS = ("equal", "erratum", "different", "unknown", "not readable", "not defined")
 
@@ -34,48 +30,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--target",
         type=split_list,
         action="extend",
+        default=[],
         help=f"whose manual it is (default without FILE: {','.join(PACKAGED)})",
     )
-    parser.add_argument("-k", metavar="TEXT", help="only mnemonics that contain TEXT")
-    parser.add_argument(
-        "-j", "--jobs", type=positive_integer, metavar="N", help="workers (default: all cores)"
-    )
-    add_solver_arguments(parser)
+    parser.add_argument("-k", default="", metavar="TEXT", help="only mnemonics that contain TEXT")
+    add_jobs_argument(parser)
+    add_solver_arguments(parser, "one comparison")
     add_json_argument(parser)
     parser.add_argument("-q", "--quiet", action="store_true", help="show only what is not equal")
 
 
 def run(args: argparse.Namespace) -> int:
-    chosen = list(selected(_manuals(args), args.k))
-    if not (args.files or args.k):
-        # The LDS permutes are no ALU instructions, and the solver takes minutes over them.
-        chosen = [(name, manual) for name, manual in chosen if not name.startswith("ds_")]
-    if not chosen:
-        raise InputError("no instruction was selected")
-    findings = []
-    with closing(Pool(args.jobs, fork=True)) as pool:
-        for finding in audit(chosen, settings_from(args), pool):
-            findings.append(finding)
-            if args.json != "-" and not (args.quiet and finding.verdict == "equal"):
-                print(*_lines(finding), sep="\n", flush=True)
-    if args.json != "-":
-        print("", *_summary(findings), sep="\n")
-    if args.json:
-        write_json(args.json, {"results": [asdict(f) | {"ok": f.ok} for f in findings]})
+    findings, interrupted = [], False
+    with open_session(args) as session:
+        try:
+            for finding in findings_for(args.files, args.target, args.k, session):
+                findings.append(finding)
+                if args.json != "-" and not (args.quiet and finding.verdict == "equal"):
+                    print(*_lines(finding), sep="\n", flush=True)
+        except KeyboardInterrupt:
+            interrupted = True
+    results = [asdict(finding) | {"ok": finding.ok} for finding in findings]
+    emit(args, {"results": results}, ["", *_summary(findings)])
+    if interrupted:
+        return INTERRUPTED
     if any(each.verdict == "different" and not each.ok for each in findings):
         return 1
     # A whole manual always holds instructions that are not modelled, such as s_setreg_b32.
     owed = findings if args.files or args.k else [f for f in findings if f.was_compared]
     return 0 if all(each.ok for each in owed) else 3
-
-
-def _manuals(args: argparse.Namespace) -> list[Manual]:
-    if args.files and not args.target:
-        raise InputError("say whose manual this is, as in --target gfx950")
-    targets = [target_named(name) for name in args.target or PACKAGED]
-    if not args.files:
-        return [packaged_manual(target) for target in targets]
-    return [pasted_manual(read_source(path), target) for path in args.files for target in targets]
 
 
 def _label(finding: Finding) -> str:

@@ -8,10 +8,12 @@ from smtsem.cli.options import (
     add_machine_arguments,
     add_switch,
     assignment,
+    assignments,
+    open_session,
     plain_value,
     split_list,
 )
-from smtsem.cli.proving import add_proving_arguments, open_session, prove_and_report
+from smtsem.cli.proving import add_proving_arguments, prove_and_report
 from smtsem.core.errors import Position
 from smtsem.proof_files.document import Value
 from smtsem.proof_files.reader import proof_or_error
@@ -48,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     claim.add_argument(
         "--bind",
         action="extend",
-        type=lambda text: map(assignment, split_list(text)),
+        type=assignments,
         metavar="NAME=REG,...",
         help="which register holds each name of PTX or IR",
     )

@@ -6,10 +6,10 @@ import re
 from pathlib import Path
 
 from smtsem.core.errors import Position
-from smtsem.core.mode import Mode
 from smtsem.core.settings import LONGEST_TIMEOUT, Settings
 from smtsem.core.state_json import parse_integer
-from smtsem.core.targets import Machine, machine_for
+from smtsem.runner.pool import DEFAULT_MEMORY, Pool
+from smtsem.runner.session import Session
 
 COMMAND_LINE = Position("<command line>")
 
@@ -41,6 +41,10 @@ def split_list(text: str) -> list[str]:
     return [item.strip() for item in items if item.strip()]
 
 
+def assignments(text: str) -> list[tuple[str, str]]:
+    return list(map(assignment, split_list(text)))
+
+
 def plain_value(text: str) -> int | bool | str:
     """A word of a flag, with the type that it would have in a proof file."""
     number = parse_integer(text)
@@ -50,12 +54,12 @@ def plain_value(text: str) -> int | bool | str:
 def mode_value(text: str) -> object:
     if "=" not in text:
         return plain_value(text)
-    return {name: plain_value(value) for name, value in map(assignment, split_list(text))}
+    return {name: plain_value(value) for name, value in assignments(text)}
 
 
 def add_switch(parser: argparse._ActionsContainer, name: str, help_off: str) -> None:
-    """`--no-NAME`, or `--NAME false` as in a proof file. It is None unless given."""
-    parser.add_argument(f"--no-{name}", dest=name, action="store_const", const=False, help=help_off)
+    """`--no-NAME`, or `--NAME false` as in a proof file."""
+    parser.add_argument(f"--no-{name}", dest=name, action="store_false", help=help_off)
     parser.add_argument(f"--{name}", type=_truth, metavar="BOOL", help="true or false")
 
 
@@ -73,19 +77,26 @@ def add_machine_arguments(parser: argparse._ActionsContainer, required: bool = F
     add_switch(parser, "errata", "follow AMD's manual even where silicon is known to differ")
 
 
-def machine_from(args: argparse.Namespace) -> Machine:
-    mode = None if args.mode is None else Mode.from_json(args.mode, None)
-    return machine_for(args.target, args.wave, mode, args.errata is not False)
-
-
-def add_solver_arguments(parser: argparse._ActionsContainer) -> None:
+def add_limit_arguments(parser: argparse._ActionsContainer, timed: str) -> None:
+    """`timed` is what the timeout is for."""
     parser.add_argument(
         "--timeout",
         type=seconds,
         default=Settings.timeout,
         metavar="SECONDS",
-        help="for one proof, with all its `each` (default: %(default)g)",
+        help=f"for {timed} (default: %(default)g)",
     )
+    parser.add_argument(
+        "--memory",
+        type=positive_integer,
+        default=DEFAULT_MEMORY,
+        metavar="MIB",
+        help="the cap for one worker (default: %(default)s)",
+    )
+
+
+def add_solver_arguments(parser: argparse._ActionsContainer, timed: str) -> None:
+    add_limit_arguments(parser, timed)
     parser.add_argument("--solver", choices=("z3", "bitwuzla"), default="z3", help="default: z3")
     parser.add_argument(
         "--cross-check", action="store_true", help="have both solvers answer each query"
@@ -93,5 +104,16 @@ def add_solver_arguments(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--emit-smt2", type=Path, metavar="DIR", help="write each query there")
 
 
-def settings_from(args: argparse.Namespace) -> Settings:
-    return Settings(args.timeout, args.solver, args.cross_check, args.emit_smt2)
+def add_jobs_argument(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "-j", "--jobs", type=positive_integer, metavar="N", help="workers (default: all cores)"
+    )
+
+
+def open_session(args: argparse.Namespace) -> Session:
+    """A command that has no flags for the cache does not use it."""
+    flags = vars(args)
+    settings = Settings(**{key: flags[key] for key in Settings.__annotations__ if key in flags})
+    cache = False if flags.get("no_cache", True) else args.cache_dir or True
+    pool = Pool(flags.get("jobs"), args.memory, fork=True)
+    return Session(settings, pool, cache, flags.get("scheduler"))

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from smtsem.core.proof import Proof
 from smtsem.core.results import Result
 from smtsem.reports.summary import exit_status
 from smtsem.reports.terminal import Terminal
+from smtsem.reports.text import printable
 
 _FORMATS = {
     "json": "the results as JSON",
@@ -92,8 +93,12 @@ def add_json_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def write_json(file: str, data: object) -> None:
-    write_text(file, json.dumps(data, indent=2) + "\n")
+def emit(args: argparse.Namespace, document: object, lines: Iterable[str]) -> None:
+    """Prints the text, unless the JSON takes its place, and writes the JSON."""
+    if args.json != "-":
+        sys.stdout.writelines(f"{printable(line)}\n" for line in lines)
+    if args.json:
+        write_text(args.json, json.dumps(document, indent=2) + "\n")
 
 
 def write_text(file: str, text: str) -> None:

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from smtsem.cli.proving import add_proving_arguments, open_session, prove_and_report
+from smtsem.cli.options import open_session
+from smtsem.cli.proving import add_proving_arguments, prove_and_report
 from smtsem.proof_files.finding import find_files
 
 

@@ -3,23 +3,21 @@
 import argparse
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from smtsem.cli import INTERRUPTED
-from smtsem.cli.options import add_solver_arguments, positive_integer, settings_from
+from smtsem.cli.options import add_jobs_argument, add_solver_arguments, positive_integer
 from smtsem.cli.output import Output, add_output_arguments, write_text
 from smtsem.core.proof import Proof
 from smtsem.core.results import Result
 from smtsem.proof_files.reader import UNROLL_LIMIT
 from smtsem.reports.progress import Progress
-from smtsem.runner.pool import DEFAULT_MEMORY, Pool
 from smtsem.runner.selection import select
 from smtsem.runner.session import Item, Session
 
 
 def add_proving_arguments(parser: argparse.ArgumentParser) -> None:
-    """All that `open_session` and `prove_and_report` read."""
+    """All that `prove_and_report` and its session read."""
     group = parser.add_argument_group("proving")
     group.add_argument(
         "--unroll", type=_trips, metavar="N", help="the loop bound of proofs that set none"
@@ -38,17 +36,8 @@ def add_running_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("running")
     group.add_argument("-k", metavar="TEXT", help="only those whose name contains TEXT")
     group.add_argument("--shard", type=_shard, metavar="I/N", help="only part I, from 1 to N")
-    add_solver_arguments(group)
-    group.add_argument(
-        "-j", "--jobs", type=positive_integer, metavar="N", help="workers (default: all cores)"
-    )
-    group.add_argument(
-        "--memory",
-        type=positive_integer,
-        default=DEFAULT_MEMORY,
-        metavar="MIB",
-        help="the cap for one worker (default: %(default)s)",
-    )
+    add_solver_arguments(group, "one proof, with all its `each`")
+    add_jobs_argument(group)
     add_output_arguments(parser)
 
 
@@ -66,41 +55,37 @@ def _trips(text: str) -> int:
     return trips
 
 
-def open_session(args: argparse.Namespace) -> Session:
-    return Session(
-        settings_from(args),
-        Pool(args.jobs, args.memory, fork=True),
-        cache=not args.no_cache and (args.cache_dir or True),
-        scheduler=args.scheduler,
-    )
-
-
 def prove_and_report(items: Sequence[Item], args: argparse.Namespace, session: Session) -> int:
     """Selects, proves and reports. An item that is already a Result is only reported."""
-    output = Output(args)
-    chosen = [
-        replace(item, unroll=item.unroll or args.unroll) if isinstance(item, Proof) else item
-        for item in select(items, args.k, args.shard)
-    ]
+    chosen = select(items, args.k, getattr(args, "unroll", None), args.shard)
     progress = Progress(sys.stderr, len(chosen))
+    results = progress.cleared_for(session.results(chosen, progress.update))
+    return report_outcomes(zip(chosen, results, strict=True), args, session)
+
+
+def report_outcomes(
+    outcomes: Iterable[tuple[Item, Result]], args: argparse.Namespace, session: Session
+) -> int:
+    """Shows each result as it comes, then writes the reports, and gives the exit status."""
+    output = Output(args)
+    proofs: list[Proof | None] = []
     results = []
-    for result in session.results(chosen, progress.update):
-        progress.clear()
+    for item, result in outcomes:
         output.show(result)
+        proofs.append(item if isinstance(item, Proof) else None)
         results.append(result)
-    progress.clear()
-    status = output.finish(results, [item if isinstance(item, Proof) else None for item in chosen])
+    status = output.finish(results, proofs)
     if getattr(args, "save", None):
-        _save(zip(chosen, results, strict=False), args.save)
+        _save(zip(proofs, results, strict=True), args.save)
     return INTERRUPTED if session.interrupted else status
 
 
-def _save(outcomes: Iterable[tuple[Item, Result]], folder: Path) -> None:
+def _save(outcomes: Iterable[tuple[Proof | None, Result]], folder: Path) -> None:
     from smtsem.vectors.saving import files_of, stem_for
 
     taken: set[str] = set()
     for proof, result in outcomes:
-        if isinstance(proof, Proof) and result.counterexample:
+        if proof and result.counterexample:
             stem = stem_for(proof.name, taken)
             files = list(files_of(proof, result.counterexample))
             if not files:

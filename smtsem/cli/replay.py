@@ -3,12 +3,9 @@
 import argparse
 from pathlib import Path
 
-from smtsem.cli.options import settings_from, split_list
+from smtsem.api.vectors import vectors_in
+from smtsem.cli.options import open_session, split_list
 from smtsem.cli.proving import add_running_arguments, prove_and_report
-from smtsem.core.vector import Vector
-from smtsem.proof_files.vectors import read_vectors
-from smtsem.runner.pool import Pool
-from smtsem.runner.session import Session
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,12 +30,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    items = [
-        item
-        for file in args.files
-        for item in read_vectors(file, args.engine)
-        if not (isinstance(item, Vector) and set(item.tags).intersection(args.skip_tag))
-    ]
-    pool = Pool(args.jobs, args.memory, fork=True)
-    with Session(settings_from(args), pool, cache=False) as session:
-        return prove_and_report(items, args, session)
+    with open_session(args) as session:
+        return prove_and_report(vectors_in(args.files, args.engine, args.skip_tag), args, session)

@@ -2,12 +2,13 @@
 
 import argparse
 from collections.abc import Iterator
+from typing import Any
 
-from smtsem.cli.starting import add_starting_arguments, emit, start
-from smtsem.reports.lane_grid import state_lines
-from smtsem.tracing.trace import Run, run_wave
-
-TRACE_LIMIT = 100_000
+from smtsem.api.emulation import TRACE_LIMIT
+from smtsem.cli.options import open_session
+from smtsem.cli.output import emit
+from smtsem.cli.starting import add_starting_arguments, emulation_from
+from smtsem.reports.states import state_lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,26 +17,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    read, inputs = start(args)
-    done = run_wave(read.after, read.wave, inputs, most_traced=TRACE_LIMIT * args.trace)
-    document = {"wave": read.wave, "state": done.state, "steps": done.steps, "rules": done.rules}
-    if args.trace:
-        document["trace"] = [
-            {"position": step.position._asdict(), "code": step.text, "writes": step.writes}
-            for step in done.trace
-        ]
-    return emit(args, document, _lines(done, read.wave))
+    with open_session(args) as session:
+        document = session.call(emulation_from(args).run, args.trace)
+    emit(args, document, _lines(document))
+    return 0
 
 
-def _lines(done: Run, wave: int) -> Iterator[str]:
-    for step in done.trace:
-        yield f"{step.position.file}:{step.position.line}: {step.text}"
-        yield from (f"    {line}" for line in state_lines(step.writes, wave))
-    if done.trace:
-        cut = f"; the trace stops at {TRACE_LIMIT:,}" if done.steps > TRACE_LIMIT else ""
-        yield f"\nat the end (steps: {done.steps}{cut}):"
-    yield from state_lines(done.state, wave)
-    if done.rules:
-        yield f"rules: {', '.join(done.rules)}"
-    if done.undefined:
+def _lines(done: dict[str, Any]) -> Iterator[str]:
+    wave, steps, trace = done["wave"], done["steps"], done.get("trace", ())
+    for step in trace:
+        yield f"{step['position']['file']}:{step['position']['line']}: {step['code']}"
+        yield from (f"    {line}" for line in state_lines(step["writes"], wave))
+    if trace:
+        cut = f"; the trace stops at {TRACE_LIMIT:,}" if steps > TRACE_LIMIT else ""
+        yield f"\nat the end (steps: {steps}{cut}):"
+    yield from state_lines(done["state"], wave)
+    if done["rules"]:
+        yield f"rules: {', '.join(done['rules'])}"
+    if done["undefined"]:
         yield "the wave met undefined behaviour"

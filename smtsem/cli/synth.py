@@ -1,26 +1,22 @@
-"""`smtsem synth`"""
+"""`smtsem synth`: the cheapest instructions for a lane shuffle or a byte permutation."""
 
 import argparse
-import json
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from smtsem.api.arguments import mode_of
+from smtsem.api.synthesis import Synthesis
 from smtsem.cli import options
-from smtsem.core.errors import InputError, Position, Source, suggestion
-from smtsem.core.files import write_whole
+from smtsem.cli.output import emit
+from smtsem.core.errors import InputError, Position, Source
 from smtsem.core.proof import Side
-from smtsem.core.state_json import parse_integer
+from smtsem.core.targets import machine_for
 from smtsem.proof_files.sides import side_from_file
-from smtsem.synth import patterns, report
 from smtsem.synth.code import Costs
-from smtsem.synth.functions import synthesize_function
-from smtsem.synth.moves import Style
-from smtsem.synth.shuffles import synthesize_shuffle
-from smtsem.synth.synthesis import LONGEST, Outcome, Request
+from smtsem.synth.synthesis import LONGEST, Request
 
-_HIGHEST_COST = 100
 _STATUS = {"found": 0, "none": 1, "unknown": 3}
-_GOALS = ("pattern", "lanes", "bytes", "bits", "ptx", "before")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--function", help="which function of FILE")
     parser.add_argument("--output", help="the result to keep (default: the last one written)")
     parser.add_argument("--assume", action="append", default=[], help="true of the inputs")
-    parser.add_argument("--bind", action="append", default=[], metavar="NAME=VGPR,...")
+    listed: dict[str, Any] = {"action": "extend", "type": options.assignments, "default": []}
+    parser.add_argument("--bind", **listed, metavar="NAME=VGPR,...", help="for PTX or IR")
     parser.add_argument(
         "--length",
         type=int,
@@ -49,58 +46,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the longest sequences to search (default: %(default)s)",
     )
     defaults = ",".join(f"{kind}={cost}" for kind, cost in Costs._field_defaults.items())
-    parser.add_argument("--cost", type=_costs, default=Costs(), help=f"default: {defaults}")
+    parser.add_argument("--cost", **listed, metavar="KIND=N,...", help=f"default: {defaults}")
     parser.add_argument("--json", metavar="FILE", help="write the outcome there; - is stdout")
-    options.add_solver_arguments(parser)
-
-
-def _costs(text: str) -> Costs:
-    given = {}
-    for kind, value in map(options.assignment, options.split_list(text)):
-        cost = parse_integer(value)
-        if kind not in Costs._fields:
-            hint = suggestion(kind, Costs._fields)
-            raise argparse.ArgumentTypeError(f"the kinds are {', '.join(Costs._fields)}{hint}")
-        if cost is None or not (kind != "salu") <= cost <= _HIGHEST_COST:
-            raise argparse.ArgumentTypeError(f"a cost is from 1 to {_HIGHEST_COST}; salu may be 0")
-        given[kind] = cost
-    return Costs(**given)
+    options.add_solver_arguments(parser, "the search")
 
 
 def run(args: argparse.Namespace) -> int:
-    request = Request(
-        options.machine_from(args), args.cost, args.length, options.settings_from(args)
-    )
-    outcome = _synthesize(args, request)
-    document = json.dumps(report.as_json(outcome, request), indent=2)
-    print(document if args.json == "-" else report.as_text(outcome, request))
-    if args.json not in (None, "-"):
-        write_whole(Path(args.json), document + "\n")
-    return _STATUS[outcome.verdict]
-
-
-def _synthesize(args: argparse.Namespace, request: Request) -> Outcome:
-    goals = [name for name in _GOALS if getattr(args, name) is not None]
-    if len(goals) != 1:
+    if None not in (args.pattern, args.lanes) or None not in (args.ptx, args.before):
         raise InputError("give one of --lanes, --bytes, --bits, --ptx and --before")
-    goal, machine = goals[0], request.machine
-    source = Source(str(getattr(args, goal)), Position(f"<{goal}>"))
-    style = Style(args.in_place, args.partial_exec)
-    if goal in ("pattern", "lanes"):
-        if args.assume or args.bind or args.output or args.function:
-            raise InputError("a lane pattern takes no --assume, --bind, --output or --function")
-        return synthesize_shuffle(patterns.lane_pattern(source, machine), request, style)
-    if any(style):
-        raise InputError("--in-place and --partial-exec are for a lane pattern")
-    if goal == "bytes":
-        before = patterns.bytes_side(source, machine.wave)
-    elif goal == "bits":
-        before = patterns.expression_side(source, machine)
-    else:
-        before = Side("ptx", source) if goal == "ptx" else side_from_file(args.before)
-    assume = [Source(text, Position("<assume>")) for text in args.assume]
-    pairs = [item for text in args.bind for item in options.split_list(text)]
-    bind = {name.strip(): place.strip() for name, _, place in (p.partition("=") for p in pairs)}
-    return synthesize_function(
-        replace(before, function=args.function), request, args.output, assume, bind
+    synthesis = Synthesis(
+        machine_for(args.target, args.wave, mode_of(args.mode), args.errata),
+        lanes=args.pattern if args.lanes is None else args.lanes,
+        bytes=args.bytes,
+        bits=args.bits,
+        before=_before(args),
+        in_place=args.in_place,
+        partial_exec=args.partial_exec,
+        output=args.output,
+        assume=args.assume,
+        bind=dict(args.bind),
+        length=args.length,
+        cost={kind: options.plain_value(cost) for kind, cost in args.cost},
     )
+    with options.open_session(args) as session:
+        document, text = synthesis.answer(session)
+    emit(args, document, [text])
+    return _STATUS[document["verdict"]]
+
+
+def _before(args: argparse.Namespace) -> Side | None:
+    if args.ptx is not None:
+        return Side("ptx", Source(args.ptx, Position("<ptx>")), function=args.function)
+    if args.before is not None:
+        return replace(side_from_file(args.before), function=args.function)
+    if args.function:
+        raise InputError("--function is for --ptx and --before")
+    return None

@@ -1,6 +1,6 @@
 """What every front end produces: steps, each a routine of primitive operations with operands."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -58,6 +58,14 @@ class Step(NamedTuple):
     """The index of the step to jump to if TAKEN is written true. One past the last step exits."""
     detail: object = None
     """The front end's own record of the instruction."""
+
+    def locations_read(self) -> Iterator[Location]:
+        """Of the current state, also by way of an operand that is computed."""
+        for operand in self.reads:
+            if isinstance(operand, Routine):
+                yield from operand.inputs
+            elif isinstance(operand, Location):
+                yield operand
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,9 +2,10 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
+from smtsem.core.results import Result
 from smtsem.reports.text import one_line
 
 _QUIET_START = 1.0
@@ -34,7 +35,14 @@ class Progress:
             self._due = elapsed + _SECONDS_BETWEEN_LOG_LINES
         self._stream.flush()
 
-    def clear(self) -> None:
+    def cleared_for(self, results: Iterable[Result]) -> Iterator[Result]:
+        """Takes the line off the screen before each result, and at the end."""
+        for result in results:
+            self._clear()
+            yield result
+        self._clear()
+
+    def _clear(self) -> None:
         if self._on_screen:
             self._stream.write("\r\033[K")
             self._stream.flush()

@@ -4,8 +4,8 @@ import os
 import selectors
 import time
 from collections import defaultdict, deque
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -76,10 +76,12 @@ class Pool:
 
     def map(self, calls: Sequence[Call]) -> list[Any]:
         """The value or Failure of each call."""
-        values: dict[int, Any] = {}
-        for update in self.run(calls):
-            values |= update.finished
-        return [values[index] for index in range(len(calls))]
+        return gathered(self.run(calls))
+
+    def values(self, calls: Sequence[Call]) -> list[Any]:
+        """Like `map`, but the first Failure stops the other calls and is raised."""
+        with closing(self.run(calls)) as updates:
+            return gathered(map(_without_failure, updates))
 
     def close(self) -> None:
         for worker in (*self._idle, *self._busy):
@@ -143,6 +145,19 @@ class Pool:
             if job.resident > self.memory << 20:
                 return f"out of memory: stopped at the cap of {self.memory} MiB"
         return None
+
+
+def gathered(updates: Iterable[Update]) -> list[Any]:
+    """What has come of each call, in the order of the calls."""
+    values = {index: value for update in updates for index, value in update.finished.items()}
+    return [values[index] for index in sorted(values)]
+
+
+def _without_failure(update: Update) -> Update:
+    for value in update.finished.values():
+        if isinstance(value, Failure):
+            raise value.error
+    return update
 
 
 def _grace(timeout: float) -> float:

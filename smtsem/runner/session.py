@@ -7,20 +7,23 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Protocol, Self, TypeAlias
+from typing import Any, Protocol, Self, TypeAlias, TypeVar
 
 from smtsem.core.errors import InputError, Position, Undecided
 from smtsem.core.proof import Proof
-from smtsem.core.results import Result
+from smtsem.core.results import Result, stopped
 from smtsem.core.settings import Settings
 from smtsem.core.vector import Vector
 from smtsem.proof_files.finding import ProofFile, read_file, unreadable
 from smtsem.runner.cache import Cache, default_folder
-from smtsem.runner.pool import Pool, Update
+from smtsem.runner.pool import Pool, Update, gathered
 from smtsem.runner.worker import Call, Failure
 
+INTERRUPTION = "interrupted"
+"""The reason of a result that Ctrl-C cut short."""
 _SECONDS_TO_READ_IR = 60.0
 
+T = TypeVar("T")
 Item: TypeAlias = Proof | Vector | Result
 """One that is already a Result is passed through."""
 OnProgress = Callable[[int, Sequence[str]], None]
@@ -45,7 +48,7 @@ class Session:
     ) -> None:
         self.settings = settings
         self.interrupted = False
-        """Whether Ctrl-C cut the last run short."""
+        """Whether Ctrl-C has come. No call starts after that."""
         self.pool = pool
         self._provers: Workers = self.pool
         if scheduler and settings.emit_smt2:
@@ -79,7 +82,7 @@ class Session:
         """IR is read in workers, because LLVM can abort."""
         timeout = max(self.settings.timeout, _SECONDS_TO_READ_IR)
         calls = [Call(read_file, (file, opt), timeout) for file in files if file.is_llvm]
-        from_ir = iter(self.pool.map(calls))
+        from_ir = iter(self.map(calls))
         items: list[Proof | Result] = []
         for file in files:
             found = next(from_ir) if file.is_llvm else read_file(file)
@@ -88,16 +91,29 @@ class Session:
             items += found
         return items
 
+    def map(self, calls: Sequence[Call]) -> list[Any]:
+        """The value or Failure of each call, from this machine's workers."""
+        return gathered(self._updates(self.pool, calls))
+
+    def call(self, function: Callable[..., T], *arguments: object, timeout: float = 0) -> T:
+        """Runs in a worker, by default under the settings' timeout. Raises SmtsemError."""
+        call = Call(function, arguments, timeout or self.settings.timeout)
+        value: T = self.pool.values([call])[0]
+        return value
+
     def prove(self, items: Sequence[Item]) -> list[Result]:
         """Like `results`, for callers to whom Ctrl-C is an exception."""
         results = list(self.results(items))
+        self.raise_if_interrupted()
+        return results
+
+    def raise_if_interrupted(self) -> None:
         if self.interrupted:
             raise KeyboardInterrupt
-        return results
 
     def results(
         self, items: Sequence[Item], on_progress: OnProgress | None = None
-    ) -> Iterator[Result]:
+    ) -> Generator[Result, None, None]:
         """One for each item, in order. After Ctrl-C, those not yet decided are `unknown`."""
         known: dict[int, Result] = {}
         open_: list[tuple[int, Proof | Vector]] = []
@@ -110,7 +126,7 @@ class Session:
                 open_.append((place, item))
         calls = [Call(_check, (proof, self.settings), self.settings.timeout) for _, proof in open_]
         given = 0
-        with self._noting_interrupts(), closing(self._provers.run(calls)) as updates:
+        with closing(self._updates(self._provers, calls)) as updates:
             for update in updates:
                 for index, value in update.finished.items():
                     place, proof = open_[index]
@@ -118,26 +134,25 @@ class Session:
                 while given in known:
                     yield known[given]
                     given += 1
-                if self.interrupted:
-                    break
                 if on_progress:
                     on_progress(len(known), [open_[index][1].name for index in update.running])
-        for place, proof in open_:
-            if place not in known:
-                known[place] = self._accept(proof, Failure("interrupted"))
-        yield from (known[place] for place in range(given, len(items)))
+
+    def _updates(self, workers: Workers, calls: Sequence[Call]) -> Generator[Update, None, None]:
+        """The last one fails the calls that Ctrl-C has left unfinished."""
+        unfinished = set(range(len(calls)))
+        if calls and not self.interrupted:
+            with self._noting_interrupts(), closing(workers.run(calls)) as updates:
+                for update in updates:
+                    unfinished.difference_update(update.finished)
+                    yield update
+                    if self.interrupted:
+                        break
+        yield Update(dict.fromkeys(unfinished, Failure(INTERRUPTION)), [])
 
     def _accept(self, proof: Proof | Vector, value: Result | Failure) -> Result:
         if isinstance(value, Failure):
-            return Result(
-                proof.name,
-                proof.position.file,
-                "unknown",
-                proof.expect,
-                reason=value.reason,
-                position=proof.position,
-                seconds=value.seconds,
-            )
+            failed = stopped(proof.name, proof.position.file, value.error, proof.expect)
+            return _placed(replace(failed, seconds=value.seconds), proof)
         if self._cache and isinstance(proof, Proof):
             self._cache.put(proof, value)
         return _placed(value, proof)
@@ -145,7 +160,6 @@ class Session:
     @contextmanager
     def _noting_interrupts(self) -> Iterator[None]:
         """Turns the first KeyboardInterrupt into a flag, so that no result is lost half way."""
-        self.interrupted = False
 
         def note(*_: object) -> None:
             if self.interrupted:

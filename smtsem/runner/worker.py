@@ -10,6 +10,8 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, BinaryIO, NamedTuple, NoReturn
 
+from smtsem.core.errors import SmtsemError, Undecided
+
 _ORPHAN_GRACE = 5.0
 
 
@@ -25,6 +27,12 @@ class Failure(NamedTuple):
 
     reason: str
     seconds: float = 0.0
+    raised: SmtsemError | None = None
+    """What the call said of its input, as opposed to being stopped or crashing."""
+
+    @property
+    def error(self) -> SmtsemError:
+        return self.raised or Undecided(self.reason)
 
 
 class Worker:
@@ -164,6 +172,9 @@ def _answer(call: Call, folder: str) -> Any:
     try:
         os.chdir(folder)
         return call.function(*call.arguments)
+    except SmtsemError as error:
+        # A fresh one, for Dask makes pickle follow an exception's context, which may not load.
+        return Failure(str(error), raised=type(error)(error.message, error.position))
     except MemoryError:
         return Failure("out of memory")
     except Exception as error:

@@ -7,13 +7,13 @@ from smtsem.core.errors import Position
 from smtsem.core.locations import Location
 from smtsem.core.mode import Mode
 from smtsem.core.obligation import Obligation
-from smtsem.core.program import Routine
 from smtsem.core.proof import Proof, Side
 from smtsem.core.results import StateJson
 from smtsem.emulator.arrays import Array
 from smtsem.emulator.domain import Emulator
 from smtsem.emulator.states import state_from_json
 from smtsem.executor import Executor, State
+from smtsem.tracing.trace import shown
 
 
 def read_alone(
@@ -37,12 +37,8 @@ def named_locations(obligation: Obligation) -> set[Location]:
     found: set[Location] = set()
     for program in (obligation.setup, obligation.before, obligation.after):
         for step in program.steps:
-            for operand in (*step.reads, *step.writes):
-                if isinstance(operand, Routine):
-                    found.update(operand.inputs)
-                elif isinstance(operand, Location):
-                    found.add(operand)
-    return {location for location in found if location.name[0] != "."}
+            found.update(step.locations_read(), step.writes)
+    return set(shown(found))
 
 
 def inputs_for(

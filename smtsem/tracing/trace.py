@@ -12,6 +12,7 @@ from smtsem.emulator.domain import Emulator
 from smtsem.emulator.states import state_to_json
 from smtsem.executor import Domain, Executor, State
 from smtsem.executor.state import V
+from smtsem.tracing.endless import LoopWatch
 
 
 class TracedStep(NamedTuple):
@@ -39,11 +40,12 @@ def run_wave(
     most_traced: int = 0,
 ) -> Run:
     trace: list[TracedStep] = []
-    steps = 0
+    steps, watch = 0, LoopWatch(program)
 
     def observe(step: Step, _: Array, state: State[Array]) -> None:
         nonlocal steps
         steps += 1
+        watch.see(step, state)
         if steps <= most_traced and (step.text or any(shown(step.writes))):
             trace.append(TracedStep(step.position, step.text, _json(state, step.writes)))
 

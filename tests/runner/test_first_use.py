@@ -110,13 +110,6 @@ def test_ir_types_nest_only_so_deep(cli, tmp_path, by_name):
     assert "nested more than 64 deep" in result["reason"]
 
 
-def test_an_endless_loop_has_no_final_state(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("smtsem.executor.walk.STEP_LIMIT", 100)
-    ran = cli("run", write(tmp_path, "spin: s_branch spin", name="a.s"), "--target", "gfx942")
-    assert (ran.status, ran.out) == (3, "")
-    assert "still running" in ran.err
-
-
 @pytest.mark.skipif(not find_tool("llvm-mc"), reason="llvm-mc is not installed")
 def test_a_huge_repeat_is_refused(equiv):
     code = ".rept {}\ns_nop 0\n.endr\n"

@@ -1,9 +1,10 @@
 import os
+import re
 import subprocess
 import sys
 
 import pytest
-from runner.samples import WRONG, proof, write
+from runner.samples import HARD, SWAPPED, WRONG, proof, write
 
 
 @pytest.fixture
@@ -33,3 +34,15 @@ def test_under_xdist(run_pytest, tmp_path):
     write(tmp_path, "[[proof]]\nname = ", name="broken.toml")
     out = run_pytest("-p", "xdist.plugin", "-n", "2")
     assert "2 failed, 2 passed" in out and "not valid TOML" in out
+
+
+def test_each_test_gets_its_own_result_when_proofs_run_side_by_side(run_pytest, tmp_path):
+    more = [proof(f"p{n}", WRONG if n % 3 == 0 else SWAPPED) for n in range(7)]
+    write(tmp_path, *more[:4], HARD, *more[4:], name="more.toml")
+    (tmp_path / "other_test.py").write_text("def test_between(): pass")
+    (tmp_path / "conftest.py").write_text(
+        "def pytest_itemcollected(item):\n    if item.name == 'hard': item.add_marker('skip')"
+    )
+    out = run_pytest("--smtsem-jobs", "2", "--smtsem-timeout", "1000")
+    assert "4 failed, 7 passed, 1 skipped" in out
+    assert re.findall(r"FAILED \w+.toml::(\w+)", out) == ["p0", "p3", "p6", "bad"]

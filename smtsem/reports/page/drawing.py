@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from smtsem.core.locations import display_order
-from smtsem.reports.lane_grid import origin_text
+from smtsem.reports.lane_maps import origin_text
 from smtsem.tracing.lane_map import RegisterMap
 
 _LEFT, _SPAN, _TOP, _ROW, _DROP = 70, 576, 16, 20, 80

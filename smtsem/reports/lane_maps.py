@@ -1,51 +1,42 @@
-"""Lane maps and register values as text."""
+"""Lane maps as JSON and as text."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
-from smtsem.core.results import StateJson
-from smtsem.reports.explanation import describe_value
-from smtsem.reports.text import columns, number_ranges
-
-if TYPE_CHECKING:
-    from smtsem.tracing.lane_map import RegisterMap
-    from smtsem.tracing.origins import Origin
-
-_LINE_WIDTH = 100
+from smtsem.core.locations import Location, display_order
+from smtsem.reports.states import grid
+from smtsem.reports.text import number_ranges
+from smtsem.tracing.lane_map import RegisterMap
+from smtsem.tracing.origins import Origin
 
 
-def grid(cells: Sequence[str]) -> list[str]:
-    """One cell for each lane, in rows of a power of two that start with their first lane."""
-    width, across = max(map(len, cells)), 16
-    while across > 1 and across * (width + 1) > _LINE_WIDTH - 12:
-        across //= 2
-    rows = [(lane, cells[lane : lane + across]) for lane in range(0, len(cells), across)]
-    return [f"  lane {lane:2}: {' '.join(cell.rjust(width) for cell in row)}" for lane, row in rows]
+def maps_as_json(maps: list[RegisterMap], given: Collection[Location]) -> dict[str, Any]:
+    """`given` are the inputs that the user has set."""
+    return {
+        map_.location.name: {
+            "from": [[[location.name, lane] for location, lane in its] for its in map_.origins],
+            "depends_on": _not_given(map_, given),
+        }
+        for map_ in maps
+    }
 
 
-def state_lines(state: StateJson, wave: int) -> Iterator[str]:
-    """A state in full."""
-    plain = {name: v for name, v in state.items() if not isinstance(v, list | dict)}
-    yield from columns(
-        [(name, "=", describe_value(name, v, wave)) for name, v in plain.items()], gap=1
-    )
-    for name, value in state.items():
-        if isinstance(value, list):
-            yield f"{name} ="
-            yield from grid(value)
-        elif isinstance(value, dict):
-            yield f"{name} ="
-            yield from _dump(value)
+def maps_as_lines(maps: list[RegisterMap], given: Collection[Location]) -> Iterator[str]:
+    for map_ in maps:
+        yield from _map_lines(map_)
+        if names := _not_given(map_, given):
+            yield f"  This map may change with {', '.join(names)}, taken as 0 here; see --set."
+    if not maps:
+        yield "the code writes no vector register, and reads no lane"
+    elif any(map_.keeps(lane) for map_ in maps for lane in range(len(map_.origins))):
+        yield "A dot is a lane that draws only on its own old value."
 
 
-def _dump(chunks: dict[str, str]) -> Iterator[str]:
-    for address, digits in chunks.items():
-        data = bytes.fromhex(digits)
-        for offset in range(0, len(data), 32):
-            yield f"  {int(address, 16) + offset:#x}: {data[offset : offset + 32].hex(' ', -4)}"
+def _not_given(map_: RegisterMap, given: Collection[Location]) -> list[str]:
+    return [each.name for each in sorted(map_.deciders, key=display_order) if each not in given]
 
 
-def origin_text(origins: Sequence["Origin"], unnamed: str | None = None) -> str:
+def origin_text(origins: Sequence[Origin], unnamed: str | None = None) -> str:
     """As in `v0[0-3]+s2`. Lanes of the register `unnamed` stand bare."""
     lanes: dict[str, list[int]] = {}
     for location, lane in origins:
@@ -57,7 +48,7 @@ def origin_text(origins: Sequence["Origin"], unnamed: str | None = None) -> str:
     return "+".join(parts)
 
 
-def lane_map_lines(map_: "RegisterMap") -> Iterator[str]:
+def _map_lines(map_: RegisterMap) -> Iterator[str]:
     name = map_.location.name
     if not map_.location.varying:
         yield f"{name} comes from {origin_text(map_.origins[0])}"
@@ -83,7 +74,7 @@ def lane_map_lines(map_: "RegisterMap") -> Iterator[str]:
         )
 
 
-def _formula(map_: "RegisterMap", moved: list[int]) -> str | None:
+def _formula(map_: RegisterMap, moved: list[int]) -> str | None:
     """A short name for the map, where all the lanes that read a lane follow one rule."""
     wave, pairs = len(map_.origins), []
     for lane in moved:
