@@ -24,6 +24,7 @@ from smtsem.waits.alone import check_listing
 
 TARGETS = ("gfx900", "gfx942", "gfx950", "gfx1100", "gfx1200")
 _WAIT = re.compile(r"s_wait|s_nop|v_nop")
+_ALU_WAIT = re.compile(r"s_nop|s_waitcnt_depctr")
 _COUNTER_WAIT = re.compile(r"s_waitcnt |s_wait_\w+cnt")
 
 
@@ -33,17 +34,28 @@ def weakened(line):
     return [f"s_nop {int(nop[1]) - 1}"] if nop else []
 
 
-def _why_not_needed(listing, lines, index, without, generation):
+def _is_closed_by_a_later_wait(listing, lines, index, machine):
+    """llc adds waits from the top down, so along a back edge it does not see those still to come."""
+    later = [line for line in lines[index + 1 :] if not _ALU_WAIT.match(line)]
+    earlier = [*lines[:index], *weakened(lines[index])]
+    mutant = replace(listing, source=Source("\n".join(earlier + later)))
+    findings = check_listing(mutant, machine).findings
+    return any(each.position.line == len(earlier) + 1 for each in findings)
+
+
+def _why_not_needed(listing, lines, index, without, machine):
     """None if there is no known reason."""
     if _COUNTER_WAIT.match(lines[index]):
-        late = uses_a_late_result(without, generation, at_the_end=True)
+        late = uses_a_late_result(without, machine.generation, at_the_end=True)
         return None if late else "no late result"
     if "s_sendmsg" in lines[index + 1]:
         return "before a message"
     if lines[index] == "s_nop 0" and re.match(r"v_pk_|v_fma_mix", lines[index - 1]):
         return "after a packed result"
     is_called = listing.returns or any(line.startswith("s_swappc") for line in lines)
-    return "for the caller" if is_called and lines[index].startswith("s_wait_alu") else None
+    if is_called and lines[index].startswith("s_wait_alu"):
+        return "for the caller"
+    return "closed later" if _is_closed_by_a_later_wait(listing, lines, index, machine) else None
 
 
 def check_waits_of(assembly, target, complain=print):
@@ -64,7 +76,7 @@ def check_waits_of(assembly, target, complain=print):
             mutant = replace(listing, source=Source("\n".join(without)))
             if check_listing(mutant, machine).findings:
                 counts["reported"] += 1
-            elif reason := _why_not_needed(listing, lines, index, without, machine.generation):
+            elif reason := _why_not_needed(listing, lines, index, without, machine):
                 counts[reason] += 1
             else:
                 counts["unexplained"] += 1
