@@ -13,7 +13,7 @@ from smtsem.core.proof import Proof, Side
 from smtsem.listings import Listing
 from smtsem.pseudocode.conditions import HOLDS, read_condition
 from smtsem.recorder import Recorder
-from smtsem.sides import MACHINE_CODE, listing_of, machines_for, program_of
+from smtsem.sides import MACHINE_CODE, launch_steps, listing_of, machines_for, program_of
 
 _RETURN_ADDRESS = {register("s", 30), register("s", 31)}
 
@@ -57,6 +57,8 @@ def _on_registers(instance: Instance, sides: list[Side]) -> Obligation:
     compared = _compared(proof, written, machine.wave) if earlier else set()
     if earlier and any(listing.returns for listing in listings):
         compared |= _RETURN_ADDRESS
+    setup, moves = launch_steps(listings, machines)
+    after = moves.then(after) if moves.steps else after
 
     def conditions(sources: Iterable[Source]) -> tuple[Step, ...]:
         return tuple(read_condition(source, machine, holes, written) for source in sources)
@@ -69,6 +71,7 @@ def _on_registers(instance: Instance, sides: list[Side]) -> Obligation:
         frozenset(each for each in compared if each.varying and proof.lanes == "active"),
         conditions(proof.assume),
         conditions(proof.ensure),
+        setup=setup,
         machine=machine,
         has_waits=(sides[0].language in MACHINE_CODE, sides[-1].language in MACHINE_CODE),
         before_machine=machines[0],
