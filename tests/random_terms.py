@@ -73,6 +73,7 @@ class RandomTerms:
             lambda: graph.eq(*[graph.make("add", a, self.constant(width)) for _ in "ab"]),
             lambda: graph.concat(graph.make("ashr", word, graph.const(31, 32)), word),
             self.with_carry,
+            self.chosen_by_order,
             self.skipped_write,
         ]
         node = random.choice(makers)()
@@ -90,6 +91,15 @@ class RandomTerms:
             return graph.select(empty, graph.ballot(old), graph.ballot(graph.or_(old, on)))
         joined = graph.select(empty, self.random.choice([old, new]), graph.select(on, new, old))
         return graph.select(on, graph.make("when", on, joined), joined)
+
+    def chosen_by_order(self):
+        """A choice between what was compared: whole or half of it, and perhaps under a mask."""
+        graph, random = self.graph, self.random
+        wholes = [self.operand(width) for width in [random.choice([32, 64])] * 2]
+        less = graph.compare(random.choice(["ult", "slt"]), *wholes)
+        arms = [graph.extract(x, random.randrange(0, x.width, 32), 32) for x in wholes]
+        random.shuffle(arms)
+        return graph.select(graph.and_(less, random.choice([less, self.operand(1)])), *arms)
 
     def with_carry(self):
         """A 64-bit sum or difference, a word at a time."""

@@ -10,7 +10,8 @@ from smtsem.prover.reductions import same_reduction
 from smtsem.prover.solver import Solver
 from smtsem.terms import Terms
 
-_COUNTING_HELPS = ("gather", "popcount", "umin", "umax", "smin", "smax")
+_EXTREMES = ("umin", "umax", "smin", "smax")
+_COUNTING_HELPS = ("gather", "popcount", *_EXTREMES)
 _NEAR = 200
 
 
@@ -50,9 +51,22 @@ def _equalities(terms: Terms, goal: Node) -> Iterator[tuple[Node, Node]]:
             (terms.make(f"{order}max", larger, smaller), larger),
             (terms.make(f"{order}min", larger, smaller), smaller),
         ]
+    elif goal.name == "not" and not goal.varying:
+        sides = _as_some_lane(terms, goal.args[0])
     for a, b in sides:
         for x, y in _with_sources(a, b):
             yield terms.select(exempt, y, x), y
+
+
+def _as_some_lane(terms: Terms, never: Node) -> list[tuple[Node, ...]]:
+    """A value is that of some lane if it is their minimum or their maximum."""
+    if never.name != "eq" or never.args[0].name != "ballot" or never.args[1].value != 0:
+        return []
+    test = never.args[0].args[0]
+    if test.name != "eq":
+        return []
+    value, lanes = sorted(test.args, key=lambda each: each.varying)
+    return [(value, terms.across_lanes(name, lanes)) for name in _EXTREMES if not value.varying]
 
 
 def _with_sources(a: Node, b: Node) -> Iterator[tuple[Node, Node]]:

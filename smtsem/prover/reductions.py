@@ -13,13 +13,16 @@ from smtsem.core.ops import ACCUMULATING, IDEMPOTENT, MOVES_BITS, Op, identity, 
 from smtsem.emulator.arrays import Array, convert, row
 from smtsem.emulator.kernels import kernel
 from smtsem.graph import Node
-from smtsem.prover.bit_counts import as_lane_sum
+from smtsem.prover.bit_counts import Counted, as_lane_sum
+from smtsem.prover.reduction_laws import as_mirror, as_multiple, lane_by_lane
 from smtsem.terms import Terms
 from smtsem.terms.moves import lanes_read, ungathered
 
 _OPERATIONS = ("mul", *ACCUMULATING)
 _MOST_NODES = 2000
-_EXACT_COUNTS = 2.0**45
+_FEWEST_LANE_READS = 3
+_EXACT_COUNTS = 2.0**35
+"""Such counts stay exact as floats, when summed over all lanes and nodes."""
 
 
 def routes(node: Node) -> bool:
@@ -39,6 +42,18 @@ def _sent_back(matrix: Array, index: Node) -> Array:
         index.array.T.astype(np.intp) * columns + np.arange(columns), matrix.shape
     )
     return np.bincount(places.ravel(), matrix.ravel(), wave * columns).reshape(matrix.shape)
+
+
+def _operands(node: Node, name: str, matrix: Array) -> Counted:
+    """With their counts, if the node is the operation `name` or only moves lanes."""
+    if node.name == name or (node.name, name) == ("sub", "add"):
+        return [(node.args[0], matrix), (node.args[1], -matrix if node.name == "sub" else matrix)]
+    if not routes(node):
+        return []
+    if node.name == "gather":
+        return [(node.args[0], _sent_back(matrix, node.args[1]))]
+    chosen = node.args[0].array.T
+    return [(node.args[1], matrix * chosen), (node.args[2], matrix * ~chosen)]
 
 
 def _operations(a: Node, b: Node) -> list[str]:
@@ -96,9 +111,16 @@ class _Counts:
         own = np.eye(self.wave, self.lanes)
         self._count(a, np.hstack([own, 0 * own]))
         self._count(b, np.hstack([0 * own, own]))
+        return self._descend() and (
+            self._leaves_agree()
+            or (self._split_leaves() and self._descend() and self._leaves_agree())
+        )
+
+    def _descend(self) -> bool:
+        """Open nodes until only leaves are left. False if the sides cannot agree there."""
         for _ in range(_MOST_NODES):
             if not self._heap:
-                return self._leaves_agree()
+                return True
             node = heapq.heappop(self._heap)[1]
             matrix = self._reduced(self._matrices.pop(node))
             largest = max(matrix.max(), -matrix.min())
@@ -108,9 +130,27 @@ class _Counts:
                 continue
             if (self._agrees(matrix) and not self.thorough) or not self._open(node, matrix):
                 self._leaves[node] = self._leaves.get(node, 0) + matrix
-                if _is_counted_once(node) and not self._agrees(matrix):
+                if _is_counted_once(node) and not (self._agrees(matrix) or self._reads_lanes()):
                     return False
         return False
+
+    def _reads_lanes(self) -> bool:
+        """Whether one side may compute its operands a lane at a time."""
+        return any(node.args and not node.varying for node in (*self._matrices, *self._leaves))
+
+    def _split_leaves(self) -> bool:
+        """Count each lane of a leaf by itself, where that may meet such operands."""
+        unmatched = [
+            node for node, counts in self._leaves.items() if not self._is_even(node, counts)
+        ]
+        if sum(bool(node.args) and not node.varying for node in unmatched) < _FEWEST_LANE_READS:
+            return False
+        for leaf in unmatched:
+            if in_lane := lane_by_lane(self.terms, leaf):
+                counts = self._leaves.pop(leaf)
+                for lane in np.flatnonzero(counts.any(axis=1)).tolist():
+                    self._count(in_lane(lane), counts * (np.arange(self.wave) == lane)[:, None])
+        return bool(self._heap)
 
     def _count(self, node: Node, matrix: Array) -> None:
         if node in self._matrices:
@@ -129,13 +169,9 @@ class _Counts:
 
     def _open(self, node: Node, matrix: Array) -> bool:
         """Pass the node's counts on to its operands, unless it is a leaf."""
-        if node.name == self.name or (node.name, self.name) == ("sub", "add"):
-            self._count(node.args[0], matrix)
-            self._count(node.args[1], -matrix if node.name == "sub" else matrix)
-        elif node.name == "select" and routes(node):
-            chosen = node.args[0].array.T
-            self._count(node.args[1], matrix * chosen)
-            self._count(node.args[2], matrix * ~chosen)
+        if operands := _operands(node, self.name, matrix):
+            for operand, counts in operands:
+                self._count(operand, counts)
         elif (index := lanes_read(node)) and index.fixed:
             self._count(ungathered(self.terms, node), _sent_back(matrix, index))
         elif self.name == "add" and (addends := as_lane_sum(self.terms, node, matrix)):
@@ -145,8 +181,24 @@ class _Counts:
             for part in parts:
                 self._count(part, matrix)
         else:
-            return False
+            return self._open_multiple(node, matrix) or self._open_mirror(node, matrix)
         return True
+
+    def _open_multiple(self, node: Node, matrix: Array) -> bool:
+        multiple = as_multiple(node) if self.name == "add" else None
+        if not multiple or max(map(abs, multiple[1])) * abs(matrix).max() > _EXACT_COUNTS:
+            return False
+        self._count(multiple[0], matrix * np.array(multiple[1], float)[:, None])
+        return True
+
+    def _open_mirror(self, node: Node, matrix: Array) -> bool:
+        mirror = as_mirror(self.terms, node)
+        if not mirror or self.name not in mirror.duals:
+            return False
+        operands = _operands(mirror.inner, mirror.duals[self.name], matrix)
+        for operand, counts in operands:
+            self._count(mirror.image(operand), counts)
+        return bool(operands)
 
     def _conditional(self, node: Node) -> tuple[Node, Node] | None:
         """`c ? total + x : total` as its parts `total` and `c ? x : 0`."""
@@ -165,14 +217,18 @@ class _Counts:
         combine = kernel(Op(self.name, self.width))
         constant = row([identity(self.name, self.width)] * (2 * self.lanes), self.width)
         for leaf, counts in self._leaves.items():
-            matrix = self._reduced(counts if leaf.varying else counts.sum(axis=0, keepdims=True))
-            if not leaf.fixed:
-                if not self._agrees(matrix):
-                    return False
-                continue
-            for value, times in zip(leaf.op.params, matrix, strict=True):
-                constant = combine(constant, self._repeated(value, times))
+            if leaf.fixed:
+                for value, times in zip(leaf.op.params, self._totals(leaf, counts), strict=True):
+                    constant = combine(constant, self._repeated(value, times))
+            elif not self._is_even(leaf, counts):
+                return False
         return self._agrees(constant)
+
+    def _totals(self, leaf: Node, counts: Array) -> Array:
+        return self._reduced(counts if leaf.varying else counts.sum(axis=0, keepdims=True))
+
+    def _is_even(self, leaf: Node, counts: Array) -> bool:
+        return self._agrees(self._totals(leaf, counts))
 
     def _repeated(self, value: int, times: Array) -> Array:
         if self.name == "add":

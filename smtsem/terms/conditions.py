@@ -94,10 +94,27 @@ def _select(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
         return terms.or_(terms.and_(condition, a), terms.and_(terms.not_(condition), b))
     if a.value is not None and b.value == 0 and a.value in (1, ones(op.width)):
         return terms.resize(condition, op.width, signed=a.value != 1)
-    if condition.name in ("ult", "slt") and condition.args in ((a, b), (b, a)):
-        return terms.make(condition.name[0] + ("min" if condition.args[0] is a else "max"), a, b)
+    if extreme := _as_extreme(terms, condition, a, b):
+        return extreme
+    for guard, less in (condition.args, condition.args[::-1]) if condition.name == "and" else ():
+        if less.args in ((a, b), (b, a)) and (extreme := _as_extreme(terms, less, a, b)):
+            return terms.select(guard, extreme, b)
     if op.width == 64 and (condition.varying or a.varying or b.varying):
         return by_halves(terms, "select", args)
+    return None
+
+
+def _as_extreme(terms: Rewriter, less: Node, a: Node, b: Node) -> Node | None:
+    """`less ? a : b` as a minimum or a maximum, or as one register of a 64-bit one."""
+    if less.name not in ("ult", "slt"):
+        return None
+    wholes = less.args
+    is_half = (wholes[0].width, a.width) == (64, 32)
+    for low in (0, 32) if is_half else (0,) if wholes[0].width == a.width else ():
+        parts = tuple([terms.extract(whole, low, a.width) for whole in wholes])
+        if parts in ((a, b), (b, a)):
+            name = less.name[0] + ("min" if parts[0] is a else "max")
+            return terms.extract(terms.make(name, *wholes), low, a.width)
     return None
 
 

@@ -1,9 +1,11 @@
 """Each law proves claims that SAT cannot, and never one that the emulator contradicts."""
 
+from functools import partial, reduce
 from itertools import product
 from random import Random
 
 import pytest
+from soundness.pairs import Pair
 
 import smtsem.claims.check
 from benchmarks.workloads.pairs import pair, proof_file
@@ -46,10 +48,41 @@ def butterflies(step):
     )
 
 
+def scan(name):
+    return SCAN.replace("v_add_u32", name).replace("v20", "v0")
+
+
+def mirrored(name, dual, change):
+    return scan(name), f"{change}; {scan(dual)}; {change}", ("0xc", "0x4")
+
+
+def lane_by_lane(step):
+    """Scalar code that takes each lane of v0 and v1 in turn, and leaves its total in s0."""
+    trip = "v_readlane_b32 s20, v0, {0}; v_readlane_b32 s21, v1, {0}; " + step
+    return "s_mov_b32 s0, 0; " + "; ".join(map(trip.format, range(64)))
+
+
 # Before, after, and an edit that makes `after` wrong.
 CLAIMS = {
     "sum-64": butterflies(ADD_64),
     "max-16": butterflies("v_pk_max_i16 v0, v0, v20"),
+    "max-64": butterflies(
+        "v_cmp_lt_u64 vcc, v[0:1], v[20:21];"
+        "v_cndmask_b32 v0, v0, v20, vcc; v_cndmask_b32 v1, v1, v21, vcc"
+    ),
+    "min-by-max": mirrored("v_min_u32", "v_max_u32", "v_not_b32 v0, v0"),
+    "and-by-or": mirrored("v_and_b32", "v_or_b32", "v_not_b32 v0, v0"),
+    "signed-by-unsigned": mirrored("v_max_i32", "v_max_u32", "v_xor_b32 v0, 0x80000000, v0"),
+    "scaled-scan": (
+        f"v_mul_lo_u32 v0, v0, -3; {scan('v_add_u32')}",
+        f"{scan('v_add_u32')}; v_mul_lo_u32 v0, v0, -3",
+        ("-3", "3"),
+    ),
+    "dot-product": (
+        lane_by_lane("s_mul_i32 s20, s20, s21; s_add_u32 s0, s0, s20"),
+        f"v_mul_lo_u32 v20, v0, v1; {SCAN}; v_readlane_b32 s0, v20, 63",
+        ("v0, v1", "v0, v0"),
+    ),
     "product": butterflies("v_mul_lo_u32 v0, v0, v20"),
     "ballot-count": (
         f"{FLAGS}; s_bcnt1_i32_b64 s0, vcc",
@@ -80,10 +113,22 @@ CLAIMS = {
 @pytest.mark.parametrize("wrong", [False, True])
 def test_a_claim_and_its_wrong_twin(name, wrong):
     before, after, edit = CLAIMS[name]
-    keys = {"scratch": ["v[20:23]", "vcc", "scc"], "assume": ["exec == -1"], "waits": False}
+    keys = {
+        "scratch": ["v[20:23]", "s[20:21]", "vcc", "scc"],
+        "assume": ["exec == -1"],
+        "waits": False,
+    }
     workload = pair([before], [after.replace(*edit) if wrong else after], wrong, **keys)
     (proof,) = proofs_in_toml(Source(proof_file({name: workload})), None)
     assert smtsem.claims.check.check(proof).ok
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("v_max_i32", "proved"), ("v_or_b32", "refuted")])
+def test_an_extreme_is_the_value_of_some_lane(name, verdict):
+    code = f"{scan(name)}; v_readlane_b32 s0, v0, 63".replace("; ", "\n")
+    keys = {"assume": ["exec == -1"], "ensure": ["any(s0 == old(v0))"], "waits": False}
+    proof = Pair(name, {"target": "gfx942", "program.asm": code, **keys}).proof()
+    assert smtsem.claims.check.check(proof).verdict == verdict
 
 
 def polynomial(terms, random, leaves):
@@ -129,7 +174,29 @@ def bit_count(terms, random, _leaves):
     )
 
 
+def disguised(terms, random, leaves):
+    """A reduction over four lanes, under a map or lane by lane. Many of them are equal."""
+    name, sign = random.choice(["add", "umin", "umax", "smax"]), terms.const(0x80, 8)
+    maps = [
+        terms.not_,
+        lambda x: terms.make("xor", x, sign),
+        lambda x: terms.make("mul", x, terms.const(-3, 8)),
+        lambda x: terms.make("mul", x, leaves[1] if x.varying else terms.in_first_lane(leaves[1])),
+        lambda x: x,
+    ]
+    inner, outer = (random.choice(maps) for _ in "ab")
+    if random.random() < 0.3:
+        lanes = [terms.gather(leaves[0], terms.const(lane, 32)) for lane in range(4)]
+        return outer(reduce(partial(terms.make, name), map(inner, lanes)))
+    value = inner(leaves[0])
+    for span in random.sample([1, 2], 2):
+        partner = terms.make("xor", terms.lane, terms.const(span, 32))
+        value = terms.make(name, value, terms.gather(value, partner))
+    return outer(terms.in_first_lane(value))
+
+
 LAWS = {
+    disguised: same_reduction,
     polynomial: lambda terms, a, b: same_polynomial(a, b),
     network: lambda terms, a, b: same_network(64, a, b, Solver(Settings()), 1),
     bit_count: same_reduction,
@@ -140,7 +207,7 @@ LAWS = {
 def test_a_law_proves_only_what_is_equal(generate):
     terms, random = Terms(64), Random(0)
     leaves = [terms.input(Location(name, 8, True)) for name in "xyz"[: 2 + (generate is network)]]
-    nodes = list(dict.fromkeys(generate(terms, random, leaves) for _ in range(120)))[:40]
+    nodes = list(dict.fromkeys(generate(terms, random, leaves) for _ in range(120)))[:50]
     simulation = Simulation(nodes)
     values = dict(zip(nodes, simulation.run(Sampler(64).inputs(simulation.locations)), strict=True))
     proved = [(a, b) for k, a in enumerate(nodes) for b in nodes[:k] if LAWS[generate](terms, a, b)]
