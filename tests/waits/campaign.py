@@ -35,7 +35,7 @@ def weakened(line):
 
 
 def _is_closed_by_a_later_wait(listing, lines, index, machine):
-    """llc adds waits from the top down, so along a back edge it does not see those still to come."""
+    """llc adds waits from the top down, so along a back edge it misses those still to come."""
     later = [line for line in lines[index + 1 :] if not _ALU_WAIT.match(line)]
     earlier = [*lines[:index], *weakened(lines[index])]
     mutant = replace(listing, source=Source("\n".join(earlier + later)))
