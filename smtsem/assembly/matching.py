@@ -65,9 +65,11 @@ def mnemonic_of(statement: Statement, target: str) -> Mnemonic:
 def _renamed(name: str, others: list[str], target: str) -> str | None:
     """What `target` calls the instruction that `name` is on the newest of `others`."""
     definition = library().find("instruction", name, others[-1])
-    for other_name, _ in definition.names if definition else ():
-        is_same = library().find("instruction", other_name, target) is definition
-        if is_same and find_mnemonic(other_name, target):
+    if definition is None:
+        return None
+    for other_name, _ in definition.names:
+        other = library().find("instruction", other_name, target)
+        if other and other.source == definition.source and find_mnemonic(other_name, target):
             return other_name
     return None
 
