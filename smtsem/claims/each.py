@@ -115,7 +115,8 @@ class _Filler:
         def side(old: Side) -> Side:
             source = self.filled(old.source, old.language in _TAKE_HOLES)
             target, function = old.target and name(old.target), old.function and name(old.function)
-            return replace(old, source=source, target=target, function=function)
+            labels = old.labels and (name(old.labels[0]), name(old.labels[1]))
+            return replace(old, source=source, target=target, function=function, labels=labels)
 
         filled = replace(
             proof,

@@ -39,6 +39,7 @@ class Search:
         yield trials.provoke(self.goals, NEAR_INPUTS, 0.01)
         if trials.certain:
             self._drop_certain()
+        self._drop_roundings()
         self.goals = [
             g for g in self.goals if not holds_by_algebra(self.terms, g, self.solver, 0.05)
         ]
@@ -68,6 +69,15 @@ class Search:
             known[event], known[terms.not_(event)] = terms.true, terms.false
         self.goals = conjuncts(terms, terms.substitute(self.goals, known))
         self.trials.observe(self.goals)
+
+    def _drop_roundings(self) -> None:
+        if any(node.name == "load" for node in self.trials.simulation.nodes):
+            from smtsem.prover.alignment import with_plain_addresses
+
+            plain = with_plain_addresses(self.terms, self.goals)
+            if plain != self.goals:
+                self.goals = conjuncts(self.terms, plain)
+                self.trials.observe(self.goals)
 
     def _solve_each(self, effort: float) -> Inputs | None:
         """Drop the goals that are proved. Without a limit, one that stays open is Undecided."""

@@ -120,13 +120,48 @@ def _below_moves(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None
     return None
 
 
+def _unquieted(value: Node, format_: Format) -> Node:
+    """Without an addition of the neutral zero or a product with one, which only quiet a NaN."""
+    if value.name not in ("fadd", "fmul") or value.op.params[0] != format_:
+        return value
+    neutral = format_.one if value.name == "fmul" else neutral_zero(*value.op.params)
+    return value.args[0] if value.args[1].value == neutral else value
+
+
+def _sign_first(terms: Rewriter, value: Node, format_: Format) -> Node:
+    """A widened value whose sign was then changed, as one whose sign was changed first."""
+    flips = value.name == "xor" and value.args[1].value == format_.sign
+    signed_ = value.args[0] if flips else value
+    magnitude = signed_.args[-1] if signed_.name == "concat" else signed_
+    is_rest = magnitude.op == Op("extract", format_.width - 1, (0, format_.width))
+    widened = magnitude.args[0] if is_rest and magnitude is not signed_ else signed_
+    narrow = _widened_from(widened, format_)
+    if widened is value or narrow is None or not format_.holds(narrow):
+        return value
+    source = widened.args[0]
+    sign = Ieee(terms, narrow).sign(source) if widened is signed_ else signed_.args[0]
+    changed = terms.insert(source, narrow.width - 1, terms.not_(sign) if flips else sign)
+    return terms.apply(widened.op, (changed,))
+
+
+def _on_plain_operands(rule: Rule) -> Rule:
+    """For an operation that quiets its operands itself."""
+
+    def rewrite(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
+        format_ = op.params[0]
+        bare = tuple([_sign_first(terms, _unquieted(arg, format_), format_) for arg in args])
+        return rule(terms, op, args) if bare == args else terms.apply(op, bare)
+
+    return rewrite
+
+
 RULES: dict[str, Rule] = {
-    "fadd": _sum,
-    "ffma": _fused,
+    "fadd": _on_plain_operands(_sum),
+    "ffma": _on_plain_operands(_fused),
     "fconvert": _conversion,
-    "fmul": _product,
+    "fmul": _on_plain_operands(_product),
     "fldexp": _scaled,
-    "fdiv": _quotient,
+    "fdiv": _on_plain_operands(_quotient),
     "fflush": _below_moves,
     "forder": _below_moves,
 }

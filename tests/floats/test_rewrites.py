@@ -97,3 +97,34 @@ def test_flush_and_order_pass_through_moves(method):
         return method(floats, graph.select(graph.extract(graph.lane, 1, 1), moved, b))
 
     assert is_rewritten(build, [F32, F32])
+
+
+@pytest.mark.parametrize("rounding", ["even", "down"])
+@pytest.mark.parametrize("name", ["fadd", "fmul", "fdiv", "ffma"])
+def test_quieting_an_operand_first_changes_nothing(name, rounding):
+    for first, constant in itertools.product(["fadd", "fmul"], [0, F16.sign, F16.one]):
+
+        def build(graph, a, *rest, first=first, constant=constant):
+            floats = Ieee(graph, F16)
+            quiet = floats.rounded(first, rounding, a, floats.const(constant))
+            return floats.rounded(name, "even", quiet, *rest)
+
+        kinds = [F16] * (3 if name == "ffma" else 2)
+        is_rewritten(build, kinds, 2048)
+        term, _ = evaluated(Terms(32), build, kinds, 32)
+        neutral = F16.one if first == "fmul" else F16.sign * (rounding == "even")
+        assert all(arg.name == "input" for arg in term.args) == (constant == neutral)
+
+
+@pytest.mark.parametrize("changes", [["xor"], ["and"], ["or"], ["and", "xor"]])
+def test_a_sign_is_changed_before_widening(changes):
+    def build(graph, a, b):
+        floats = Ieee(graph, F32)
+        value = floats.converted(a, F16, "even")
+        for name in changes:
+            value = graph.make(name, value, floats.const(F32.sign - (name == "and")))
+        return floats.rounded("fmul", "even", value, b)
+
+    is_rewritten(build, [F16, F32], 2048)
+    term, _ = evaluated(Terms(32), build, [F16, F32], 32)
+    assert {arg.name for arg in term.args} == {"fconvert", "input"}
