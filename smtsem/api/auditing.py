@@ -26,9 +26,6 @@ def findings_for(
     files: Sequence[Path], targets: Sequence[str], text: str, session: Session
 ) -> Iterator[Finding]:
     chosen = list(selected(_manuals(files, targets), text))
-    if not (files or text):
-        # The LDS permutes are no ALU instructions, and the solver takes minutes over them.
-        chosen = [(name, manual) for name, manual in chosen if not name.startswith("ds_")]
     if not chosen:
         raise InputError("no instruction was selected")
     return audit(chosen, session.settings, session.pool)

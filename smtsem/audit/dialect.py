@@ -24,6 +24,10 @@ NOTATIONS: tuple[Rewrite, ...] = (
     # The same products, in the width in which the prover recognises them.
     ("65'U($0.u32) * 65'U($1.u32)", "65'U(64'U($0.u32) * 64'U($1.u32))"),
     ("65'I($0.i32) * 65'I($1.i32)", "65'I(64'I($0.i32) * 64'I($1.i32))"),
+    # A permute's address is unsigned, as its comment and CDNA4 have it. RDNA's cast is a slip.
+    ("32'I($0 + OFFSET.b32) / 4 % $1", "32'U($0 + OFFSET.b32) / 4U % $1"),
+    # With one element for each lane, a loop over the lanes need not be unrolled.
+    ("declare tmp : 32'B[64];", "declare tmp : 32'B[WAVE_SIZE];"),
     ("$0 == DENORM.f32", "isDENORM($0)"),
     ("$0 == DENORM.f64", "isDENORM($0)"),
     ("UNDERFLOW_F32", "0.0F"),

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from smtsem.assembly.lifting import modifier_constants
 from smtsem.audit import dialect
-from smtsem.audit.operands import MODIFIERS, value_type
+from smtsem.audit.operands import value_type
 from smtsem.core.errors import InputError, Source
 from smtsem.core.locations import ACTIVE
 from smtsem.core.targets import TARGETS, Machine
@@ -18,8 +19,7 @@ _ARITHMETIC = ("+", "-", "*", "<<")
 
 
 def _clear_modifiers(lowering: Lowering) -> None:
-    for name, width in MODIFIERS.items():
-        lowering.constants[name] = Value(lowering.recorder.const(0, width))
+    lowering.constants |= modifier_constants()
     lowering.constants["ACTIVE"] = Value(lowering.recorder.input(ACTIVE))
 
 

@@ -18,6 +18,7 @@ from smtsem.emulator.memory import Memory
 from smtsem.emulator.states import registers_from_json, spaces_from_json, state_to_json
 from smtsem.executor import Executor, State
 from smtsem.replay.tolerance import Tolerance, words_of
+from smtsem.tracing.endless import LoopWatch
 from smtsem.tracing.inputs import inputs_for, named_locations, read_alone
 from smtsem.tracing.trace import entry_state, shown
 
@@ -45,7 +46,10 @@ def _check(vector: Vector, settings: Settings) -> Result:
 
         final, rules = run_on_solver(read.after, read.wave, inputs, settings, vector.name)
     else:
-        executor = Executor(entry_state(Emulator(read.wave, inputs), inputs))
+        watch = LoopWatch(read.after)
+        # With given choices, a later trip may take another way from the same state.
+        observer = None if vector.choices else lambda step, _, state: watch.see(step, state)
+        executor = Executor(entry_state(Emulator(read.wave, inputs), inputs), observer=observer)
         final, rules = executor.run(read.after), executor.rules
     result = Result(vector.name, position.file, "passed", vector.expect, rules=tuple(sorted(rules)))
     return comparison.judged(result, final)
