@@ -1,22 +1,27 @@
 """Holds the PTX definitions against the constants that NVIDIA's assembler folds instructions to.
 
-Usage: python -m scripts.check_ptx_folding, with ptxas and nvdisasm on the PATH. It needs no GPU.
+Usage: python -m scripts.check_ptx_folding [FOLDED.jsonl], with ptxas and nvdisasm on the PATH. It
+needs no GPU. The file gets the folded results as test vectors.
 
 Each instruction gets constant operands and stores its results. Where the machine code stores a
 constant, that is compared with the emulator's result, unless the result is unspecified.
 """
 
+import json
 import re
 import subprocess
+import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from scripts.record_ptx_vectors import CARRY_CHAINS, LANES, declarations, header, trials
+from scripts.record_ptx_vectors import CARRY_CHAINS, LANES, MACHINE, declarations, header, trials
 from smtsem.core.floats import FORMATS
 from smtsem.ptx.catalogue import instructions
+from smtsem.vectors.generation import new_vector
 
 TARGET = "sm_86"
 """The last whose code loads every constant by a plain move."""
@@ -36,7 +41,10 @@ class Case(NamedTuple):
     code: str
     width: int
     expected: int
-    may_be_nan: bool
+    run: dict[str, Any]
+    """The emulator's run, as a vector has it, and this result's name and lane there."""
+    name: str
+    lane: int
 
 
 def cases() -> Iterator[Case]:
@@ -45,7 +53,8 @@ def cases() -> Iterator[Case]:
             continue
         for code, inputs, run in trials(fragment, 1):
             for result in code.results:
-                ours = run["out"][result.elements[0].name]
+                name = result.elements[0].name
+                ours = run["out"][name]
                 lanes = (ours if isinstance(ours, list) else [ours] * LANES)[:LANES_USED]
                 for lane, value in enumerate(lanes):
                     moves = [
@@ -56,9 +65,7 @@ def cases() -> Iterator[Case]:
                     out = _AS_WORDS.get(result.width, "mov.b64 {{%w, %x}}, {};").format(result.name)
                     text = " ".join(["{", *declarations(code), *moves, fragment, out, "}"])
                     if value is not None:
-                        yield Case(
-                            fragment, text, result.width, int(value, 16), "nan" in run["tags"]
-                        )
+                        yield Case(fragment, text, result.width, int(value, 16), run, name, lane)
 
 
 def module_for(all_cases: list[Case]) -> str:
@@ -104,9 +111,17 @@ def stored_constants(listing: str) -> dict[int, int | None]:
 
 def agrees(case: Case, folded: int) -> bool:
     format_ = FORMATS.get(f"f{case.width}")
-    if folded == case.expected or not (case.may_be_nan and format_):
+    if folded == case.expected or not ("nan" in case.run["tags"] and format_):
         return folded == case.expected
     return all(bits & ~format_.sign > format_.infinity for bits in (case.expected, folded))
+
+
+def as_vectors(folded: list[tuple[Case, int]]) -> Iterator[dict[str, Any]]:
+    for fragment, results in groupby(folded, lambda each: each[0].fragment):
+        out: defaultdict[str, list[str | None]] = defaultdict(lambda: [None] * LANES)
+        for case, value in results:
+            out[case.name][case.lane] = hex(value)
+        yield new_vector(fragment, MACHINE, {"ptx": fragment}) | case.run | {"out": out}
 
 
 def main() -> None:
@@ -118,10 +133,12 @@ def main() -> None:
         stored = stored_constants(subprocess.check_output(["nvdisasm", "-c", binary], text=True))
     agreeing: Counter[str] = Counter()
     differing = 0
+    folded = []
     for number, case in enumerate(all_cases):
         low, high = stored.get(8 * number), stored.get(8 * number + 4) if case.width == 64 else 0
         if low is None or high is None:
             continue
+        folded.append((case, high << 32 | low))
         if agrees(case, high << 32 | low):
             agreeing[case.fragment.partition(".")[0]] += 1
         else:
@@ -129,6 +146,9 @@ def main() -> None:
             print(f"{case.code} gives {case.expected:#x}, but folds to {high << 32 | low:#x}")
     print(f"folded: {', '.join(sorted(agreeing))}")
     print(f"of {len(all_cases)} results, {agreeing.total()} agree and {differing} differ")
+    for path in sys.argv[1:]:
+        lines = (json.dumps(vector) + "\n" for vector in as_vectors(folded))
+        Path(path).write_text("".join(lines), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -1,82 +1,100 @@
 """Puts one fault at a time into `specs/`, and counts how many the outside evidence catches."""
 
 import argparse
-import multiprocessing
+import gc
 import random
+import subprocess
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from itertools import groupby
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
-from scripts.mutation.mutants import mutants_of
-from scripts.mutation.trial import Evidence, User, outcome
+from scripts.mutation.checks import passing_checks
+from scripts.mutation.mutants import Block, Mutant, all_mutants
+from scripts.mutation.trial import KINDS, User, manual_of, outcomes
 from smtsem.audit.examples import examples
 from smtsem.audit.explain import used_by
-from smtsem.audit.manuals import PACKAGED, packaged_manual
-from smtsem.core.settings import Settings
-from smtsem.core.vector import Vector
-from smtsem.proof_files.vectors import read_vectors
+from smtsem.core.targets import TARGETS
 from smtsem.prover.solver import z3_tactic
 from smtsem.pseudocode.library import library
-from smtsem.replay.check import check_vector
+from smtsem.reports.text import columns
 
-_ALU = ("specs/scalar/", "specs/vector/", "specs/float/", "specs/lanes/", "specs/integers.isa")
-_MOST_USERS = 8
+_WITH_OTHER_USERS = ("specs/operands/", "specs/llvm/", "specs/ptx/")
+"""The front ends call these themselves, so no set of instructions shows a mutant equivalent."""
 
 
-def users_by_block() -> dict[tuple[str, int], list[User]]:
-    """For each block, the instructions of the audited targets that run it."""
-    users: defaultdict[tuple[str, int], list[User]] = defaultdict(list)
-    for target in PACKAGED:
+def users_by_block() -> dict[Block, list[User]]:
+    users: defaultdict[Block, list[User]] = defaultdict(list)
+    for target in TARGETS:
+        manual_of(target)
         for name in examples(target):
             definition = library().find("instruction", name, target)
             assert definition
-            for block in (definition, *used_by(definition, name, target)):
-                users[block.source.start[:2]].append((name, target))
+            for block in map(Block.of, (definition, *used_by(definition, name, target))):
+                if not block.file.startswith(_WITH_OTHER_USERS):
+                    users[block].append(User(name, target))
     return users
 
 
-def passing_vectors(paths: list[Path]) -> list[Vector]:
-    vectors = [each for path in paths for each in read_vectors(path) if isinstance(each, Vector)]
-    return [each for each in vectors if check_vector(each, Settings()).ok]
+def remembering(run: Callable[..., Any]) -> Callable[..., Any]:
+    """LLVM's answers do not depend on the mutant, so each question is asked once."""
+    answers: dict[str, Any] = {}
+
+    def remembered(*arguments: Any, **options: Any) -> Any:
+        question = repr((arguments, options))
+        if question not in answers:
+            answers[question] = run(*arguments, **options)
+        return answers[question]
+
+    return remembered
+
+
+def tried(mutants: list[Mutant], vector_files: list[Path]) -> dict[str, Counter[str]]:
+    """The outcomes, by the folder of `specs/`."""
+    z3_tactic()
+    library().load_parsed()
+    checks, users = passing_checks(vector_files), users_by_block()
+    # Or each child would copy the pages of all that the collector visits.
+    gc.freeze()
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for block, group in groupby(mutants, lambda mutant: mutant.block):
+        same_block = list(group)
+        found = outcomes(same_block, users.get(block, []), checks)
+        for mutant, outcome in zip(same_block, found, strict=True):
+            counts[block.file.split("/")[1]][outcome.kind] += 1
+            print(f"{outcome.kind:11}{mutant}  {outcome.witness}".rstrip(), flush=True)
+    return counts
+
+
+def summary(counts: dict[str, Counter[str]]) -> list[str]:
+    kinds = (*KINDS, "missed", "equivalent", "malformed")
+    rows = [["specs/", *kinds, "caught"]]
+    for name, count in (*counts.items(), ("all", sum(counts.values(), Counter[str]()))):
+        caught = sum(count[kind] for kind in KINDS)
+        share = caught / max(caught + count["missed"], 1)
+        rows.append([name, *(str(count[kind]) for kind in kinds), f"{share:.1%}"])
+    return columns(rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m scripts.mutation", description=__doc__)
     parser.add_argument("vectors", nargs="*", type=Path, help="files of test vectors")
-    parser.add_argument("--sample", type=int, default=400, help="how many mutants to try")
+    parser.add_argument("--files", nargs="+", default=[""], help="prefixes, such as specs/float")
+    parser.add_argument("--missed-in", type=Path, metavar="LOG", help="only what that run missed")
+    parser.add_argument("--sample", type=int, help="how many mutants to try (default: all)")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--files", nargs="+", default=_ALU, help="prefixes of spec files")
-    parser.add_argument("-j", "--jobs", type=int)
     args = parser.parse_args()
-    choices, users = random.Random(args.seed), users_by_block()
-    files = sorted({file for file, _ in users if file.startswith(tuple(args.files))})
-    mutants = [each for file in files for each in mutants_of(file) if each[:2] in users]
-    sample = choices.sample(mutants, min(args.sample, len(mutants)))
-    context = multiprocessing.get_context("fork")
-    # In a child, or every trial would inherit what it caches of the original definitions.
-    with context.Pool(1) as pool:
-        vectors = pool.apply(passing_vectors, (args.vectors,))
-    evidence = Evidence({target: packaged_manual(target) for target in PACKAGED}, vectors)
-    z3_tactic()
-    counts: Counter[str] = Counter()
-    with context.Pool(args.jobs, maxtasksperchild=1) as pool:
-        pending = [
-            pool.apply_async(outcome, (each, _some(users[each[:2]], choices), evidence))
-            for each in sample
-        ]
-        for mutant, result in zip(sample, pending, strict=True):
-            result.wait()
-            # A crash in one trial must not lose the run, nor count as evidence.
-            found = result.get() if result.successful() else "crashed"
-            counts[found] += 1
-            print(f"{found:11}{mutant}", flush=True)
-    caught = counts["audit"] + counts["vectors"] + counts["references"]
-    print(f"{len(sample)} of {len(mutants)} mutants: {dict(counts.most_common())}")
-    missed = counts["survived"] + counts["crashed"]
-    print(f"caught {caught} of {caught + missed} that change a meaning")
-
-
-def _some(users: list[User], choices: random.Random) -> list[User]:
-    return choices.sample(users, min(len(users), _MOST_USERS))
+    mutants = [each for each in all_mutants() if each.block.file.startswith(tuple(args.files))]
+    if args.missed_in:
+        lines = args.missed_in.read_text(encoding="utf-8").splitlines()
+        missed = {line.removeprefix("missed").strip() for line in lines}
+        mutants = [each for each in mutants if str(each) in missed]
+    if args.sample:
+        mutants = sorted(random.Random(args.seed).sample(mutants, min(args.sample, len(mutants))))
+    with patch.object(subprocess, "run", remembering(subprocess.run)):
+        print("", *summary(tried(mutants, args.vectors)), sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,133 +1,189 @@
-"""Tries one mutant. It replaces the library of its process, so each trial needs its own."""
+"""Tries the mutants of one block, each in a process of its own."""
 
-import shutil
-from collections.abc import Sequence
-from contextlib import redirect_stdout
-from io import StringIO
-from pathlib import Path
-from tempfile import TemporaryDirectory
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
 from typing import NamedTuple
 
-import pytest
-
+from scripts.mutation.checks import Check
 from scripts.mutation.mutants import Mutant
+from scripts.mutation.watching import in_place, watched
 from smtsem.audit.compare import audit_instruction, excerpt
 from smtsem.audit.coverage import definition_for
-from smtsem.audit.manuals import Manual
+from smtsem.audit.manuals import Manual, packaged_manual
 from smtsem.audit.operands import MODIFIERS, slots_of
 from smtsem.audit.sides import lower_definition
 from smtsem.claims.check import decide
-from smtsem.core.errors import InputError, SmtsemError, Unsupported
+from smtsem.core.errors import SmtsemError
 from smtsem.core.mode import Mode
 from smtsem.core.obligation import Obligation
 from smtsem.core.program import Program
 from smtsem.core.settings import Settings
 from smtsem.core.targets import Machine, wave_sizes
-from smtsem.core.vector import Vector
-from smtsem.pseudocode import library
-from smtsem.replay.check import check_vector
 
-_REFERENCES = {
-    "specs/float/": [
-        f"tests/floats/test_{name}.py" for name in ("small_formats", "division", "llvm_folding")
-    ],
-    "specs/lanes/swizzle": ["tests/specs/test_swizzle_examples.py"],
-}
-"""By spec file: tests against ml_dtypes, IEEE division, LLVM, and the manual's worked examples."""
-_SETTINGS = Settings(timeout=10)
+KINDS = ("audit", "vectors", "tools", "manuals")
+"""The evidence, in the order in which a mutant meets it."""
+_SETTINGS = Settings(timeout=1)
+_EVIDENCE_SECONDS, _PROOF_SECONDS = 2, 8
+"""Of CPU time, for one kind of evidence and for a proof of equivalence. Then it found nothing."""
 _OTHER_MODE = Mode(0x80_0005)
 """Round up, flush denormals, clamp f16 overflow, and neither IEEE nor DX10 clamp."""
+_MALFORMED = "malformed"
 
 
-class Evidence(NamedTuple):
-    manuals: dict[str, Manual]
-    vectors: list[Vector]
-    """Those that pass without a mutant."""
+class User(NamedTuple):
+    """An instruction that runs the changed code."""
+
+    name: str
+    target: str
 
 
-User = tuple[str, str]
-"""An instruction that runs the changed code, and its target."""
+class Outcome(NamedTuple):
+    kind: str
+    """One of KINDS; else `malformed`, `equivalent` or `missed`."""
+    witness: str = ""
 
 
-def outcome(mutant: Mutant, users: Sequence[User], evidence: Evidence) -> str:
-    """The evidence that caught it; else `malformed`, `equivalent` or `survived`."""
-    original, unchanged = library.SPECS, _all_lowered(users)
-    with TemporaryDirectory() as folder:
-        changed = Path(shutil.copytree(original, Path(folder, "specs")))
-        path = Path(folder, mutant.file)
-        path.write_text(mutant.applied(path.read_text(encoding="utf-8")), encoding="utf-8")
-        _use(changed)
-        mutated = _all_lowered(users)
-        if unchanged and not mutated:
-            return "malformed"
-        for name, target in users:
-            if _differs(name, evidence.manuals.get(target)):
-                _use(original)
-                if not _differs(name, evidence.manuals[target]):
-                    return "audit"
-                _use(changed)
-        if any(_fails(vector, users) for vector in evidence.vectors):
-            return "vectors"
-        if _references_differ(mutant.file):
-            return "references"
-    pairs = zip(unchanged, mutated, strict=True)
-    if unchanged and all(_same(wave, a, b) for (wave, a), (_, b) in pairs):
-        return "equivalent"
-    return "survived"
+@cache
+def manual_of(target: str) -> Manual:
+    with suppress(SmtsemError):
+        return packaged_manual(target)
+    return Manual(target, {})
 
 
-def _use(folder: Path) -> None:
-    library.SPECS = folder
-    library.library.cache_clear()
+def outcomes(
+    mutants: Sequence[Mutant], users: Sequence[User], checks: Sequence[Check]
+) -> Iterator[Outcome]:
+    """What caught one mutant is the first to meet the next."""
+    proven: set[str] = set()
+    for mutant in mutants:
+        outcome = _outcome(mutant, users, checks, proven)
+        proven.add(outcome.witness)
+        yield outcome
 
 
-def _all_lowered(users: Sequence[User]) -> list[tuple[int, Program]]:
-    """Empty if one is malformed, or needs a constant operand as s_sendmsg does."""
-    try:
-        return [each for user in users for each in _lowered(*user)]
-    except (InputError, Unsupported):
-        return []
+def _outcome(
+    mutant: Mutant, users: Sequence[User], checks: Sequence[Check], proven: set[str]
+) -> Outcome:
+    audited = [user for user in users if user.name in manual_of(user.target).pseudocode]
+    audited.sort(key=lambda user: " ".join(user) not in proven)
+    reaching = [each for each in checks if (mutant.block.file, mutant.statement) in each.statements]
+    reaching.sort(key=lambda check: check.name not in proven)
+    for kind in KINDS:
+        if kind == "audit":
+            witness = _in_child(partial(_audit, mutant, audited)) if audited else ""
+        else:
+            mine = [check for check in reaching if check.kind == kind]
+            witness = _in_child(partial(_first_to_fail, mutant, mine)) if mine else ""
+        if witness == _MALFORMED:
+            return Outcome(_MALFORMED)
+        if witness and (kind != "audit" or _passes_unchanged(User(*witness.split()))):
+            return Outcome(kind, witness)
+    proof = _in_child(partial(_equivalence, mutant, users), _PROOF_SECONDS) if users else ""
+    return Outcome(proof or "missed")
 
 
-def _lowered(name: str, target: str) -> list[tuple[int, Program]]:
-    """With all modifiers free, on each kind of machine."""
-    definition = definition_for(name, target)
-    assert definition
-    slots = slots_of(definition, set(MODIFIERS))
-    machines = [Machine(target, wave) for wave in wave_sizes(target)]
-    machines += [Machine(target, 64, _OTHER_MODE), Machine(target, 64, errata=False)]
-    return [(m.wave, lower_definition(definition, slots, m, under_exec=True)) for m in machines]
+def _in_child(stage: Callable[[], str], seconds: float = _EVIDENCE_SECONDS) -> str:
+    """Empty if it crashes or runs out of time. A fork leaves this process's caches as they are."""
+    reading, writing = os.pipe()
+    child = os.fork()
+    if child == 0:
+        try:
+            signal.setitimer(signal.ITIMER_PROF, seconds)
+            os.write(writing, stage().encode())
+        finally:
+            os._exit(0)
+    os.close(writing)
+    with open(reading, encoding="utf-8") as pipe:
+        answer = pipe.read()
+    os.waitpid(child, 0)
+    return answer
 
 
-def _differs(name: str, manual: Manual | None) -> bool:
-    if manual is None or name not in manual.pseudocode:
-        return False
-    finding = audit_instruction(name, excerpt(manual, name), _SETTINGS)
+def _first_to_fail(mutant: Mutant, checks: Sequence[Check]) -> str:
+    with in_place(mutant), watched() as seen:
+        for check in checks:
+            seen.is_malformed = False
+            if not check.passes():
+                return _MALFORMED if seen.is_malformed else check.name
+    return ""
+
+
+def _audit(mutant: Mutant, users: Sequence[User]) -> str:
+    for user in users:
+        # The audit has no more to say of a mutant that leaves its own machines' code as it was.
+        machines = [
+            Machine(user.target, 64),
+            Machine(user.target, 64, Mode.from_json({"ieee": False}, None)),
+            Machine(user.target, wave_sizes(user.target)[0], errata=False),
+        ]
+        with watched() as seen, suppress(SmtsemError):
+            if any(_changed(mutant, user, machine) for machine in machines):
+                with in_place(mutant):
+                    if _audit_objects(user):
+                        return " ".join(user)
+                continue
+        if seen.is_malformed:
+            return _MALFORMED
+    return ""
+
+
+def _audit_objects(user: User) -> bool:
+    finding = audit_instruction(user.name, excerpt(manual_of(user.target), user.name), _SETTINGS)
     return finding.verdict == "different" and not finding.ok
 
 
-def _fails(vector: Vector, users: Sequence[User]) -> bool:
-    code = vector.code.replace("v_dual_", "v_")
-    return (
-        any(name in code for name, _ in users)
-        and check_vector(vector, _SETTINGS).verdict == "failed"
-    )
+@cache
+def _passes_unchanged(user: User) -> bool:
+    return not _in_child(lambda: "objects" * _audit_objects(user))
 
 
-def _references_differ(file: str) -> bool:
-    tests = next((each for prefix, each in _REFERENCES.items() if file.startswith(prefix)), None)
-    if tests is None:
-        return False
-    with redirect_stdout(StringIO()):
-        return pytest.main(["-qx", *tests]) == pytest.ExitCode.TESTS_FAILED
+def _changed(mutant: Mutant, user: User, machine: Machine) -> tuple[Program, Program] | None:
+    """The instruction without and with the mutant, unless both lower to the same code."""
+    original = _lowered(user, machine)
+    with in_place(mutant):
+        mutated = _lowered(user, machine)
+    return None if _code_of(original) == _code_of(mutated) else (original, mutated)
+
+
+def _code_of(program: Program) -> tuple[object, ...]:
+    routine = program.steps[0].routine
+    return routine.inputs, routine.code, routine.outputs, routine.results
+
+
+def _lowered(user: User, machine: Machine) -> Program:
+    """With all modifiers free."""
+    definition = definition_for(*user)
+    assert definition
+    return lower_definition(definition, slots_of(definition, set(MODIFIERS)), machine, True)
+
+
+def _equivalence(mutant: Mutant, users: Sequence[User]) -> str:
+    """`equivalent` if that is proved of every user, in each wave size and in two float modes."""
+    with watched() as seen, suppress(SmtsemError):
+        proved = set()
+        for user in users:
+            machines = [Machine(user.target, wave) for wave in wave_sizes(user.target)]
+            machines += [
+                Machine(user.target, 64, _OTHER_MODE),
+                Machine(user.target, 64, errata=False),
+            ]
+            for machine in machines:
+                pair = _changed(mutant, user, machine) or ()
+                question = (machine.wave, *map(_code_of, pair))
+                if pair and question not in proved and not _same(machine.wave, *pair):
+                    return ""
+                proved.add(question)
+        return "equivalent"
+    return _MALFORMED if seen.is_malformed else ""
 
 
 def _same(wave: int, original: Program, mutated: Program) -> bool:
+    """One refines the other both ways, for either may leave something unspecified."""
     compared = tuple(sorted(original.written() | mutated.written()))
-    try:
-        return all(
-            decide(Obligation(wave, before, after, compared), _SETTINGS).verdict == "proved"
-            for before, after in ((original, mutated), (mutated, original))
-        )
-    except SmtsemError:
-        return False
+    return all(
+        decide(Obligation(wave, before, after, compared), _SETTINGS).verdict == "proved"
+        for before, after in ((original, mutated), (mutated, original))
+    )
