@@ -9,23 +9,7 @@ import numpy as np
 from smtsem.emulator.arrays import Array
 
 _CORNER_WORDS = np.array(
-    [
-        0,
-        0,
-        0,
-        0,
-        1,
-        2,
-        4,
-        0x80,
-        0xFF,
-        0x8000,
-        0xFFFF,
-        0x3F800000,
-        2**31 - 1,
-        2**31,
-        *[2**32 - 1] * 2,
-    ],
+    [*[0] * 4, 1, 2, 4, 0x80, 0xFF, 0x8000, 0xFFFF, 0x3F800000, 2**31 - 1, 2**31, *[2**32 - 1] * 2],
     np.uint64,
 )
 

@@ -7,18 +7,16 @@ from functools import cached_property
 
 from smtsem.claims import witnesses
 from smtsem.claims.loop_bounds import within_bounds
+from smtsem.claims.matching import Matching
 from smtsem.claims.runs import Run, Runs
 from smtsem.claims.witnesses import Witness
 from smtsem.core.errors import Undecided
 from smtsem.core.locations import ACTIVE, Location
 from smtsem.core.obligation import Obligation
-from smtsem.core.ops import Op
-from smtsem.emulator.arrays import integers
-from smtsem.emulator.domain import Emulator
 from smtsem.graph import Node, cone, dependents
 from smtsem.memory import LANE_ORDER
 from smtsem.prover.bindings import bind_inputs
-from smtsem.prover.opaque import APPROXIMATE, not_exact
+from smtsem.prover.opaque import APPROXIMATE
 from smtsem.prover.oracle import Oracle
 from smtsem.prover.prover import Prover
 from smtsem.prover.regrouping import RULE as REGROUPING
@@ -29,7 +27,6 @@ from smtsem.prover.solver import Solver
 from smtsem.terms import Terms
 
 _MOST_GUESSES = 40
-_JOINS_LANES = ("gather", "ballot", "store", "in_turn")
 
 
 @dataclass(frozen=True)
@@ -83,14 +80,14 @@ class Refinement:
                 return None
             small = self._shrunk(found)
             with suppress(Undecided):
-                if small is not None and self._match(small) is None:
+                if small is not None and self._matching.choices_on(small) is None:
                     return self._completed(small)
-            match = self._match(found)
+            match = self._matching.choices_on(found)
             if match is None:
                 return self._completed(found)
-            witness = next(guesses, None) or self._as_witness(match, found, goals)
+            witness = next(guesses, None) or self._matching.as_witness(match, found, goals)
             tried.append(self._attempt(witness))
-            goals = [self._either([self.terms.and_(*each.goals) for each in tried])]
+            goals = [self._matching.either([self.terms.and_(*each.goals) for each in tried])]
             finished = self.terms.and_(*[each.finished for each in tried])
         raise Undecided("no general choice of before's unspecified values was found")
 
@@ -188,7 +185,7 @@ class Refinement:
         for place, value in enumerate(Simulation(either).run(found)):
             if not value.all():
                 inputs = shrink(found, either[place], self.prover.premises.all, self.terms.wave)
-                if self._goals_on(inputs)[place].fixed:
+                if self._matching.goals_on(inputs)[place].fixed:
                     return inputs
         raise Undecided("the sums could not be matched, and before has unspecified values")
 
@@ -231,67 +228,13 @@ class Refinement:
         return self._attempt(lambda choice, _: self.terms.input(choice))
 
     @cached_property
-    def _unsettled(self) -> set[Node]:
-        """All that the inputs alone do not fix."""
-        nodes = cone(self._open.goals)
-        approximate = {node for node in nodes if node.name in APPROXIMATE}
-        return dependents(nodes, approximate | set(self._open.choices.values()))
-
-    def _goals_on(self, inputs: Inputs) -> list[Node]:
-        """What is left of the goals once all that these inputs settle is constant."""
-        terms, goals, unsettled = self.terms, self._open.goals, self._unsettled
-        needed = {arg for node in unsettled for arg in node.args} | set(goals)
-        spaces = [node for node in cone(needed - unsettled) if not node.width]
-        needed |= {arg for node in spaces for arg in node.args}
-        settled = [node for node in needed - unsettled if node.width]
-        values = Simulation(settled).run(inputs)
-        fixed = {n: terms.from_array(v, n.width) for n, v in zip(settled, values, strict=True)}
-        for space in (node for node in spaces if node.name == "input"):
-            held = Emulator(terms.wave, inputs).input(space.location).item()
-            fixed[space] = terms.apply(Op("contents", space.width, (held,)), ())
-        return terms.substitute(goals, fixed)
-
-    def _match(self, inputs: Inputs) -> Inputs | None:
-        """Choices with which `before` matches on these inputs; None if there can be none."""
-        terms, goals, unsettled = self.terms, self._goals_on(inputs), self._unsettled
-        nodes = cone(goals)
-        still_open = dependents(
-            nodes, {n for n in nodes if n in unsettled or n.name in APPROXIMATE}
-        )
-        if not holds(
-            Simulation([goal for goal in goals if goal not in still_open]).run(inputs)
-        ).all():
-            return None
-        all_hold = terms.and_(*[terms.in_all_lanes(goal) for goal in goals if goal in still_open])
-        match = Prover(terms, self.solver).satisfy(all_hold)
-        if match is not None and not self._open.choices:
-            raise not_exact(nodes)
-        return match
+    def _matching(self) -> Matching:
+        return Matching(self.terms, self.solver, self._open.goals, self._open.choices)
 
     def _guesses(self) -> Iterator[Witness]:
         if self._likely_in_after:
             yield witnesses.likely
         yield self._inverse
-
-    @cached_property
-    def _lanes_choose_alone(self) -> bool:
-        """Whether no lane's choice bears on another lane, so each may follow its own witness."""
-        return not any(node.name in _JOINS_LANES for node in self._unsettled)
-
-    def _either(self, successes: list[Node]) -> Node:
-        if not self._lanes_choose_alone:
-            successes = [self.terms.in_all_lanes(success) for success in successes]
-        return self.terms.or_(*successes)
-
-    def _as_witness(self, match: Inputs, inputs: Inputs, goals: list[Node]) -> Witness:
-        """The matching choices as constants."""
-        lane = integers(Simulation([self.terms.and_(*goals)]).run(inputs)[0]).index(0)
-        nodes = list(self._open.choices.values())
-        constants = {}
-        for node, values in zip(nodes, Simulation(nodes).run(match), strict=True):
-            own = values[:, [lane % values.shape[1]]] if self._lanes_choose_alone else values
-            constants[node.location] = self.terms.from_array(own, node.width)
-        return witnesses.given(constants)
 
     def _completed(self, inputs: Inputs) -> Inputs:
         """With what assumptions fixed, all of before's choices, and those of after that count."""

@@ -10,7 +10,7 @@ from copy import copy
 from typing import Any, NamedTuple
 
 from smtsem.core.locations import ACTIVE, TAKEN, Location, display_order
-from smtsem.core.ops import ACCUMULATING, MOVES_BITS, identity, ones
+from smtsem.core.ops import ACCUMULATING, identity, ones
 from smtsem.core.program import Step
 from smtsem.executor.blocks import Block, Loop
 from smtsem.executor.mask_bits import Bits, MaskBits
@@ -18,8 +18,7 @@ from smtsem.executor.paths import Arrival, Path
 from smtsem.executor.state import State
 from smtsem.executor.walk import Walk
 from smtsem.graph import Graph, Node, cone
-
-_DEEPEST_LANE_READ = 4
+from smtsem.pseudocode.sharing import form_for_all_lanes
 
 Registers = tuple[Location, ...]
 
@@ -162,22 +161,11 @@ class _BitLoop:
             return graph.make(new.name, old, self._if_set(place, operand, neutral))
         if self.mask.width <= graph.wave and new.width:
             own_bit = graph.lanebit(self.mask)
-            if old.value is not None and (source := self._read_from(place, new)):
+            source = form_for_all_lanes(graph, new, place) if old.value is not None else None
+            if source and (source.varying or source.fixed):
                 return graph.gather(graph.select(own_bit, source, old), graph.const(place, 32))
             this_lane = graph.eq(graph.lane, graph.const(place, 32))
             if new.name == "select" and new.args[::2] == (this_lane, old):
                 written = graph.select(this_lane, new.args[1], graph.make("when", own_bit, old))
                 return graph.select(own_bit, written, old)
         return graph.select(graph.extract(self.mask, place, 1), new, old)
-
-    def _read_from(self, place: int, value: Node, depth: int = 0) -> Node | None:
-        """A term whose lane `place` is this uniform value, if it is made of reads of that lane."""
-        if value.varying or depth > _DEEPEST_LANE_READ:
-            return None
-        if value.name == "gather":
-            return value.args[0] if value.args[1].value == place else None
-        if value.name not in MOVES_BITS:
-            return value if value.fixed else None
-        sources = [self._read_from(place, arg, depth + 1) for arg in value.args]
-        found = tuple(source for source in sources if source)
-        return self.graph.apply(value.op, found) if len(found) == len(sources) else None

@@ -15,13 +15,20 @@ class _NotShared(Exception):
     """The value is large, or draws on other lanes or on memory."""
 
 
-def shared_form(graph: Graph, value: Node, lane: int, path: Node) -> Node:
-    """A node that equals `value` in `lane`, wherever `path` holds."""
-    size = graph.size
+def form_for_all_lanes(
+    graph: Graph, value: Node, lane: int, path: Node | None = None
+) -> Node | None:
+    """Equals `value` in `lane` wherever `path` holds, and reads the data of its own lane."""
     try:
-        form = _Trip(graph, lane, path).form(value)
+        return _Trip(graph, lane, path or graph.true).form(value)
     except _NotShared:
-        return value
+        return None
+
+
+def shared_form(graph: Graph, value: Node, lane: int, path: Node) -> Node:
+    """That form, or else the value itself."""
+    size = graph.size
+    form = form_for_all_lanes(graph, value, lane, path) or value
     # A form that no earlier trip made depends on the trip, and would only cost more.
     return form if lane == 0 or form.index <= size else value
 
