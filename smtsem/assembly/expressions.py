@@ -73,6 +73,9 @@ def evaluate(tree: Tree, known_holes: Sequence[Hole], depth: int = 0) -> Value:
         case "range" if token.lower() in BANKS:
             first, last = (holes.known(integer(end)) for end in (parts[0], parts[-1]))
             return register_range(BANKS[token.lower()], first, last)
+        case "half" if token.lower() == "v":
+            name = f"v{holes.known(integer(parts[0]))}.{str(tree.children[-1])[-1].lower()}"
+            return register_named(name) or name
         case "list":
             registers = [part for part in parts if isinstance(part, Register)]
             return (joined(registers) if len(registers) == len(parts) else None) or parts

@@ -1,6 +1,7 @@
 """Splits a listing into labels and the text of its instructions."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,7 +10,9 @@ from smtsem.core.errors import InputError, Position, Source, suggestion
 _LONGEST_INSTRUCTION = 4096
 _LONGEST_LINE = 1 << 16
 """Templates give a C++ kernel a name of thousands of characters."""
-_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"|(?:;|//).*|(/\*(?s:.*?)(\*/|\Z))')
+_STRING_OR_COMMENT = re.compile(
+    r'"(?:[^"\\\n]|\\.)*+"?|(?:;|//|^[ \t]*+#).*|(/\*(?s:.*?)(\*/|\Z))', re.MULTILINE
+)
 _COMMENT = re.compile(r";|//|^\s*+#")
 _LABEL = re.compile(r'\s*(?:(?:[\da-fA-F]+\s+)?<(.+)>|([\w.$]+)|"([^"]+)")\s*:(?!:)')
 _OBJDUMP_TITLE = re.compile(r".*:\s+file format \S+\s*|Disassembly of section \S+:\s*")
@@ -54,8 +57,9 @@ class Lines:
         places = self._labels.get(name, [])
         if local := _LOCAL_REFERENCE.fullmatch(name):
             places = self._labels.get(local[1], [])
-            behind = [place for place in places if place <= index]
-            places = behind[-1:] if local[2] == "b" else places[len(behind) :]
+            behind = bisect_right(places, index)
+            nearest = behind - 1 if local[2] == "b" else behind
+            places = places[nearest : nearest + 1] if nearest >= 0 else []
         if not places:
             message = f"there is no label {name!r}{suggestion(name, self._labels)}"
             raise InputError(message, self.lines[index].position)

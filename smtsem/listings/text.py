@@ -16,7 +16,7 @@ _LABEL = re.compile(rf"({_NAME}|\d+)\s*:(?!:)\s*")
 _ASSIGNMENT = re.compile(rf"(?:\.(?:set|equ|equiv)\s+({_NAME})\s*,|({_NAME})\s*=(?!=))", re.I)
 _SIZE = re.compile(rf"({_NAME})\s*,\s*({_NAME})\s*-\s*\1")
 _WORD = re.compile(rf"(?<![\w.$]){SYMBOL}")
-_RELOCATED = re.compile(rf"({_NAME})@\w+(?:@\w+)?(?:\s*[-+]\s*\d+)?")
+_RELOCATED = re.compile(rf"(?<![\w.$])({_NAME})@\w+(?:@\w+)?(?:\s*[-+]\s*\d+)?")
 _DECIMAL_OR_HEX = re.compile(r"0|[1-9]\d{0,18}|0[xX][0-9a-fA-F]{1,16}")
 # To the assembler these are comments, which may well start with such a word after a space.
 _PREPROCESSOR = re.compile(r"#(?:define|if|ifn?def)\b|#\s*(?:endif\b|include\s*[<\"])")
@@ -58,7 +58,7 @@ class _Section:
 
 def declared_target(text: str) -> str | None:
     match = re.search(
-        r'^[ \t]*\.(?:amdgcn_target|amd_amdgpu_isa)\s+"[^"\n]*-(gfx[\w-]+)[:+"]', text, re.M
+        r'^[ \t]*\.(?:amdgcn_target|amd_amdgpu_isa)\s+"[\w-]{1,80}-(gfx[\w-]+)[:+"]', text, re.M
     )
     return match[1] if match else None
 

@@ -27,6 +27,7 @@ SPELLINGS = {
     "upper case": LOOP.upper(),
     "tabs": LOOP.replace(" ", "\t"),
     "comments": "# 1 x\n/* a\nb: ; */ " + LOOP.replace("\n", " // 0000: BF80 /*\n\n; c\n"),
+    "comment marks in comments": f"# see src/*.s\n{LOOP}# */",
     "objdump": "a.o:\tfile format elf64-amdgpu\nDisassembly of section .text:\n0000 <f>:\n" + LOOP,
     "label before code": LOOP.replace(":\n", ": "),
     "local label": LOOP.replace("again:", "1:").replace("again", "1b"),
@@ -108,6 +109,11 @@ def test_errors_name_the_cause_and_the_place(target, text, column, message):
     with pytest.raises(InputError, match=message) as caught:
         read(f"s_nop 0\n  {text}", target)
     assert caught.value.position[1:] == (2, 2 + column)
+
+
+def test_half_of_a_register_may_have_a_computed_number():
+    ran = run("v_mov_b16 v[0].l, v[3 - 2].H", "gfx1100", {"v1": 0x12345678})
+    assert ran.value("v0") == 0x1234
 
 
 def test_a_mistake_is_reported_before_what_is_unsupported():

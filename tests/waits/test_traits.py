@@ -1,9 +1,19 @@
 """The table of traits against the definitions, which were written apart from it."""
 
-import pytest
+import random
 
-from smtsem.core.targets import TARGETS
+import pytest
+from assembly.running import read
+
+from scripts.instruction_table.samples import defined_names, sample_lines
+from smtsem.assembly.forms import all_mnemonics, find_mnemonic
+from smtsem.assembly.registers import register_named
+from smtsem.core.errors import InputError, Unsupported
+from smtsem.core.locations import Location
+from smtsem.core.targets import TARGETS, machine_for
 from smtsem.pseudocode.library import library
+from smtsem.waits import masks
+from smtsem.waits.effects import effect_of_text
 from smtsem.waits.traits import traits_of
 
 UNITS = {"sop": "salu", "vop": "valu", "sme": "smem", "ds": "lds"}
@@ -38,3 +48,33 @@ def test_the_table_agrees_with_every_definition(target):
         if not all(agreements):
             wrong.append((name, agreements.index(False)))
     assert not wrong
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_an_alias_has_the_traits_of_what_it_stands_for(target):
+    for name in all_mnemonics(target):
+        if (meaning := find_mnemonic(name, target).name) != name:
+            assert traits_of(name, target) == traits_of(meaning, target), name
+
+
+def mask(operands):
+    named = (register_named(each.name) for each in operands if isinstance(each, Location))
+    return sum({masks.mask_of(register) for register in named if register})
+
+
+@pytest.mark.parametrize("target", ["gfx950", "gfx1200"])
+def test_the_check_sees_every_register_that_a_step_uses(target):
+    choices, seen = random.Random(target), 0
+    names = [name for name in defined_names() if find_mnemonic(name, target)]
+    for line in sample_lines(target, choices.sample(names, 80), 0, choices):
+        try:
+            (step,) = read(line, target).steps
+        except (InputError, Unsupported):
+            continue
+        effect = effect_of_text(line, machine_for(target))
+        if "indexed" not in effect.traits:
+            seen += 1
+            assert not mask(step.writes) & ~effect.writes, line
+            implied = masks.EXEC | masks.M0
+            assert not mask(step.reads) & ~(effect.reads | effect.writes | implied), line
+    assert seen > 100
