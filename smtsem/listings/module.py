@@ -9,10 +9,15 @@ from smtsem.core.errors import Position
 FILES_KEPT = 4
 """A file is read once for all its functions, so a Module must not be changed."""
 SYMBOL = r"[A-Za-z_.$][\w.$]*"
-BRANCH = re.compile(r"(s_branch|s_cbranch_(?!g_fork|i_fork|join)\w+)\s+(\S.*)", re.IGNORECASE)
+BRANCH = re.compile(r"(s_branch(?:_e32)?|s_cbranch_(?!g_fork|i_fork|join)\w+)\b\s*(\S.*)", re.I)
 RETURN = re.compile(r"s_setpc_b64\s+s\[\s*30\s*:\s*31\s*\]", re.IGNORECASE)
+OWN_LABEL = ".Lsmtsem."
+RETURN_LABEL = f"{OWN_LABEL}return"
+RETURN_JUMP = f"s_branch {RETURN_LABEL}"
+"""What a return becomes in a Listing, whose end has that label."""
 NO_FALL_THROUGH = frozenset(["s_branch", "s_endpgm", "s_setpc_b64"])
 PADDING = frozenset(["s_nop", "s_code_end", "v_illegal"])
+_MNEMONIC = re.compile(r"\w+")
 
 
 class NeedsAssembler(Exception):
@@ -36,7 +41,8 @@ class Line(NamedTuple):
 
     @property
     def mnemonic(self) -> str:
-        return self.text.split(None, 1)[0].lower() if self.kind == "instruction" else ""
+        word = _MNEMONIC.match(self.text) if self.kind == "instruction" else None
+        return word[0].lower().removesuffix("_e32") if word else ""
 
 
 @dataclass

@@ -9,8 +9,11 @@ from smtsem.core.ops import signed
 from smtsem.listings.module import (
     BRANCH,
     NO_FALL_THROUGH,
+    OWN_LABEL,
     PADDING,
     RETURN,
+    RETURN_JUMP,
+    RETURN_LABEL,
     SYMBOL,
     Line,
     Module,
@@ -19,8 +22,6 @@ from smtsem.listings.module import (
 
 _OFFSET = re.compile(r"-?(?:0|[1-9]\d{0,4}|0[xX][0-9a-fA-F]{1,4})")
 _PLAIN_SYMBOL = re.compile(SYMBOL)
-_OWN_LABEL = ".Lsmtsem."
-_RETURN_LABEL = f"{_OWN_LABEL}return"
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ class Selector:
         if span.stop in landings:
             rows += self._label_rows(span.stop, landings)
         if returns:
-            rows.append((f"{_RETURN_LABEL}:", rows[-1][1]))
+            rows.append((f"{RETURN_LABEL}:", rows[-1][1]))
         origins = tuple(position for _, position in rows)
         text = "\n".join(text for text, _ in rows)
         source = Source(text, next(iter(origins), self.module.start), origins)
@@ -133,7 +134,7 @@ class Selector:
         if line.obstacle and self.exact:
             raise Unsupported(line.obstacle, line.position)
         if RETURN.fullmatch(line.text):
-            return f"s_branch {_RETURN_LABEL}"
+            return RETURN_JUMP
         if target is None:
             return line.text
         if not span.start <= target <= span.stop:
@@ -148,7 +149,7 @@ class Selector:
 
     def _name_at(self, index: int) -> str:
         names = filter(_PLAIN_SYMBOL.fullmatch, self.labels_at.get(index, ()))
-        return next(names, f"{_OWN_LABEL}{index}")
+        return next(names, f"{OWN_LABEL}{index}")
 
     def _symbols_at(self, index: int) -> list[str]:
         return [name for name in self.labels_at.get(index, ()) if not name.startswith(".")]

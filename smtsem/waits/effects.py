@@ -230,7 +230,7 @@ def _read_memory(effect: Effect, modifiers: Mapping[str, Value]) -> None:
     # Outside the flat family, an atomic returns into its data.
     separate = "load" in traits or (returns and "segment" in traits)
     sources = operands[1:] if separate else operands
-    effect.reads = _union(sources)
+    effect.reads = _union(sources) | (masks.FLAT_SCRATCH if "reads_flat_scratch" in traits else 0)
     if "vmem" in traits and traits & {"store", "atomic"} and len(sources) > 1:
         data = sources[1] if "segment" in traits else sources[0]
         if data.bit_count() > 2 and ("segment" in traits or not sources[-1]):

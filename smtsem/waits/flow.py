@@ -1,11 +1,14 @@
 """Code as a graph of effects, with the two ways in which the checks travel over it."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from heapq import heappop, heappush
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from smtsem.core.errors import Position
+from smtsem.listings.module import RETURN_JUMP
+from smtsem.waits import masks
 from smtsem.waits.effects import Effect
 
 State = TypeVar("State")
@@ -22,6 +25,9 @@ class Node(NamedTuple):
 
 
 def node_for(effect: Effect, position: Position, text: str, target: int | None) -> Node:
+    if text == RETURN_JUMP:
+        effect = replace(effect, traits=effect.traits | {"return"}, reads=masks.RETURN_ADDRESS)
+        text = "s_setpc_b64 s[30:31]"
     if not effect.traits.isdisjoint(_LEAVES):
         return Node(effect, position, text, None, False)
     return Node(effect, position, text, target, "jump" not in effect.traits)
@@ -47,12 +53,6 @@ class Code:
                 if start not in self._arrivals:
                     self._enter(start)
         self.blocks = [range(s, end) for s, end in self._ends.items() if s in self._arrivals]
-
-    def calls_or_returns(self) -> bool:
-        """A return has become a jump to the exit by now."""
-        exits = (node for node in self.nodes if node.target == len(self.nodes))
-        jumps_out = any("jump" in node.effect.traits for node in exits)
-        return jumps_out or not self.traits.isdisjoint(["call", "indirect_jump"])
 
     def _enter(self, entry: int) -> None:
         self.entries.append(entry)

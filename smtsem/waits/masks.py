@@ -16,6 +16,8 @@ VCC_LO = 1 << _NAMED["vcc_lo"]
 VCC = 3 * VCC_LO
 M0 = 1 << _NAMED["m0"]
 EXEC = 3 << _NAMED["exec_lo"]
+FLAT_SCRATCH = 3 << _NAMED["flat_scratch_lo"]
+RETURN_ADDRESS = 3 << 30
 SGPRS = ones(_NAMED["m0"])
 """The numbered ones, VCC and the trap temporaries."""
 VGPRS = ones(256) << _BANKS["v"][0]

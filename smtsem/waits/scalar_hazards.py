@@ -38,7 +38,8 @@ class _Checker:
         self.generation = generation
         self.wave = wave
         # Code around a call or a return may have exposed any register, and llc counts on that.
-        self.maybe_exposed = masks.SGPRS if code.calls_or_returns() or generation < 12 else 0
+        has_neighbours = not code.traits.isdisjoint(["call", "return", "indirect_jump"])
+        self.maybe_exposed = masks.SGPRS if has_neighbours or generation < 12 else 0
         self.late: dict[int, tuple[int, int]] = {}
         """For each reader, what it reads too soon after a scalar and after a vector write."""
 

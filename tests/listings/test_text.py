@@ -188,6 +188,12 @@ def test_addresses_that_no_longer_join_up_are_not_believed():
         read_listing(side(edited), "gfx900")
 
 
+@pytest.mark.parametrize("branch", ["s_branch 2", "s_branch_e32 2", "s_branch(2)"])
+def test_an_offset_over_padding_is_left_to_the_assembler(branch):
+    with pytest.raises(Unsupported, match="needs llvm-mc"):
+        read_listing(side(f"{branch}\n.p2align 4\nv_nop\nv_nop\nv_nop"), "gfx900")
+
+
 def test_a_fragment_needs_no_assembler_for_offsets_and_numbered_labels():
     for text in (".Ltop:\ns_cbranch_scc1 1\ns_nop 0", "1: s_cbranch_scc1 1b"):
         assert read_listing(side(text)).source.text == text

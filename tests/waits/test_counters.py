@@ -96,7 +96,13 @@ def test_only_a_return_must_find_everything_landed():
     assert not report([LOAD(2), "s_endpgm"], "gfx900").findings
     assert not report([STORE, "s_setpc_b64 s[30:31]"], "gfx900").findings
     (finding,) = report([LOAD(2), "s_setpc_b64 s[30:31]"], "gfx900").findings
-    assert finding.mend == ("s_waitcnt vmcnt(0)",)
+    assert finding.mend == ("s_waitcnt vmcnt(0)",) and "`s_setpc_b64 s[30:31]`" in finding.message
+
+
+def test_a_return_reads_its_address():
+    lines = ["s_load_dwordx2 s[30:31], s[0:1], 0", "s_setpc_b64 s[30:31]"]
+    (finding,) = report(lines, "gfx900").findings
+    assert "reads s30" in finding.message
 
 
 @pytest.mark.parametrize(
