@@ -133,8 +133,10 @@ def _with_operands(proof: Proof) -> Proof:
         raise InputError("give the target with --target")
     name, machine = side.source.text.lower(), machine_for(proof.target, proof.wave)
     line = example(name, machine.target, machine.wave)
-    if line is None and find_mnemonic(name, machine.target):
-        raise Unsupported(f"{name} has no definition of its own for {machine.target}")
+    if line is None and (mnemonic := find_mnemonic(name, machine.target)):
+        if mnemonic.single:
+            raise InputError(f"{name} is half of a pair: give a whole line, or {mnemonic.single}")
+        raise Unsupported(f"{name} has no definition yet")
     if line and line.endswith(":"):
         # A branch needs something to skip, or nothing would show whether it was taken.
         line = line.replace("\n", "\ns_not_b32 s0, s0\n")

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from smtsem.assembly.forms import all_mnemonics
 from smtsem.audit.coverage import definition_for
 from smtsem.audit.known import known_differences
 from smtsem.audit.manuals import Manual
 from smtsem.audit.operands import Slot
 from smtsem.audit.sides import TAKEN, Pairing, names_in
 from smtsem.claims.check import decide
-from smtsem.core.errors import InputError, Source, Undecided, Unsupported
+from smtsem.core.errors import InputError, Source, Undecided, Unsupported, suggestion
 from smtsem.core.mode import Mode
 from smtsem.core.obligation import Obligation
 from smtsem.core.results import Counterexample, Result, StateJson
@@ -62,7 +63,8 @@ def audit_instruction(name: str, manual: Manual, settings: Settings) -> Finding:
     started = time.perf_counter()
     definition = definition_for(name, manual.target)
     if definition is None:
-        return Finding(name, manual.target, "not defined", "specs/ has no definition")
+        hint = "" if name in all_mnemonics() else suggestion(name, all_mnemonics(manual.target))
+        return Finding(name, manual.target, "not defined", f"specs/ has no definition{hint}")
     try:
         finding = _Comparison(name, definition, manual, settings).run()
     except (InputError, Unsupported) as error:

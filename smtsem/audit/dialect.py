@@ -9,7 +9,10 @@ from smtsem.pseudocode.syntax import Syntax, parse
 Rewrite = tuple[str, str]
 """A pattern and its replacement, both expressions or both statements. `$0` matches anything."""
 
-NOTATIONS: tuple[Rewrite, ...] = (
+_SHORT_TYPES = tuple((f"$0.{kind}", f"$0.{kind}32") for kind in "uibf")
+"""The RDNA3 and CDNA3 manuals leave out a width of 32."""
+
+_NOTATIONS: tuple[Rewrite, ...] = (
     ("VGPR[laneId][VDST.u32]", "D0"),
     ("VGPR[laneId][SRC0.u32]", "S0"),
     ("VGPR[laneId][SRC1.u32]", "S1"),
@@ -75,10 +78,16 @@ APPROXIMATIONS: tuple[Rewrite, ...] = (
             (f"pow({two}, $0)", 'approximate("exp2", $0)'),
             (f"sin($0 * {cast}(PI * 2.0))", 'approximate("sin", $0)'),
             (f"cos($0 * {cast}(PI * 2.0))", 'approximate("cos", $0)'),
+            (f"{cast}(sin(64'F($0) * 2.0 * PI))", 'approximate("sin", $0)'),
+            (f"{cast}(cos(64'F($0) * 2.0 * PI))", 'approximate("cos", $0)'),
         )
     ),
 )
 """The manuals write the exact function for an instruction that only approximates it."""
+
+
+def read(pseudocode: Source, more: Iterable[Rewrite] = ()) -> Syntax:
+    return rewritten(rewritten(parse(pseudocode), _SHORT_TYPES), (*_NOTATIONS, *more))
 
 
 def rewritten(syntax: Syntax, rewrites: Iterable[Rewrite]) -> Syntax:

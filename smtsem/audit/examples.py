@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from smtsem.assembly.forms import Form, Slot, all_mnemonics, find_mnemonic
+from smtsem.assembly.forms import Form, Slot, all_mnemonics, find_mnemonic, split_suffix
 from smtsem.assembly.instruction import type_width
 from smtsem.core.targets import generation, wave_sizes
 from smtsem.pseudocode.library import Definition, library
@@ -32,17 +32,32 @@ def examples(target: str) -> dict[str, str]:
     return {name: line for name in sorted(names) if (line := example(name, target))}
 
 
-def example(name: str, target: str, wave: int | None = None) -> str | None:
-    """None if the target lacks it or it has no definition. A branch goes to the next line."""
+def example(word: str, target: str, wave: int | None = None) -> str | None:
+    """None if the target lacks it or it has no definition. A branch goes to the next line.
+
+    A suffix such as `_e64` or `_dpp` picks the form.
+    """
+    name, suffix = split_suffix(word)
     mnemonic = find_mnemonic(name, target)
     definition = mnemonic and library().find("instruction", mnemonic.name, target)
     if not (mnemonic and definition):
         return None
-    form = next(each for each in mnemonic.forms if each.wave in (0, wave or wave_sizes(target)[0]))
+    forms = [each for each in mnemonic.forms if each.wave in (0, wave or wave_sizes(target)[0])]
+    form = next((each for each in forms if suffix == "plain" or suffix in each.suffixes), None)
+    if form is None:
+        return None
     if not form.suffixes:
         return f"{mnemonic.name} {_memory_operands(definition, target)}".rstrip()
-    line = f"{mnemonic.name} {_operands(form, definition)}".rstrip()
+    spelled = mnemonic.name + word.removeprefix(name)
+    line = f"{spelled} {_operands(form, definition)} {_extension(form)}".rstrip()
     return f"{line}\ns_endpgm" if "before_end" in definition.traits else line
+
+
+def _extension(form: Form) -> str:
+    """Modifiers under which the form does something that the plain one does not."""
+    if form.extension == "dpp16":
+        return f"{form.modifiers.get('only', 'row_shr')}:1"
+    return {"dpp8": "dpp8:[1,2,3,4,5,6,7,0]", "sdwa": "src0_sel:WORD_1"}.get(form.extension, "")
 
 
 def _operands(form: Form, definition: Definition) -> str:

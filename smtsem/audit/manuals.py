@@ -16,7 +16,7 @@ _FORM = re.compile(r"_e(32|64)$")
 _HEADING = re.compile(r"(?:<span.*</span>)?\W*([a-z]+_\w+)(?:\s+\d+)?[\s*:]*", re.IGNORECASE)
 _MNEMONIC = re.compile(r"(s|v|ds|flat|global|scratch|t?buffer|image)_\w+")
 _END_OF_CODE = re.compile(r"\W*(Notes|Functional examples)\W*|#+ .*", re.IGNORECASE)
-_SENTENCE = re.compile(r"[A-Z][a-z]*,? [a-z0-9][\w-]*,? [A-Za-z0-9]")
+_SENTENCE = re.compile(r"[A-Z][a-z]*,? [a-z0-9][\w-]*,? [A-Za-z0-9]|[\d.]+ ?ULP ")
 
 
 class Manual(NamedTuple):

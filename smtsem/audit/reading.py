@@ -12,7 +12,7 @@ from smtsem.graph import Node
 from smtsem.pseudocode.library import Definition, library
 from smtsem.pseudocode.lowering import CALL_DEPTH_LIMIT, Lowering
 from smtsem.pseudocode.places import Frame
-from smtsem.pseudocode.syntax import Syntax, parse
+from smtsem.pseudocode.syntax import Syntax
 from smtsem.pseudocode.values import Operand, Type, Value, is_float, type_named
 
 _ARITHMETIC = ("+", "-", "*", "<<")
@@ -60,7 +60,7 @@ class ManualLowering(Lowering):
 
     def call(self, name: str, *args: Operand) -> Operand:
         if name in self._callees:
-            body = dialect.rewritten(parse(self._callees[name]), dialect.NOTATIONS)
+            body = dialect.read(self._callees[name])
             return self._instruction(body, args, _result_type(body))
         ours = _any_version(name, self.machine.target)
         if ours is None or library().versions("function", name):

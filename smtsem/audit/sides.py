@@ -6,7 +6,7 @@ from functools import cache
 from smtsem.audit import dialect
 from smtsem.audit.operands import Slot, is_scalar, slots_of
 from smtsem.audit.reading import ClampedLowering, ManualLowering, OurLowering
-from smtsem.core.errors import Source
+from smtsem.core.errors import Source, Unsupported
 from smtsem.core.locations import register
 from smtsem.core.program import Program, Step
 from smtsem.core.targets import Machine
@@ -56,8 +56,10 @@ class Pairing:
         self.conditions = conditions
         self.is_approximate = "transcendental" in definition.traits
         approximations = dialect.APPROXIMATIONS if self.is_approximate else ()
-        body = dialect.rewritten(parse(pseudocode), (*dialect.NOTATIONS, *approximations))
+        body = dialect.read(pseudocode, approximations)
         self.mentioned = names_in(body)
+        if "MEM" in self.mentioned:
+            raise Unsupported("the audit does not cover memory accesses", pseudocode.start)
         self.slots = slots_of(definition, self.mentioned.union(*map(names_in, conditions)))
         masks = [name for s in self.slots if s.type.width == 1 for name in s.manual_names]
         rewrites = [(f"{name}.u64[laneId]", name) for name in masks]

@@ -93,6 +93,22 @@ def test_wrong_pseudocode_is_different(text):
     assert (result.verdict, result.ok) == ("different", False)
 
 
+def test_a_width_of_32_may_be_left_out():
+    assert finding("V_MAX_I32\nD0.i = S1.i > S0.i ? S1.i : S0.i").verdict == "equal"
+    assert finding("V_MAX_I32\nD0.u = S1.u > S0.u ? S1.u : S0.u").verdict == "different"
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("DS_WRITE_B32\nMEM[ADDR].b32 = DATA", "does not cover memory"),
+        ("V_XADD_U32\nD0 = S0", "did you mean"),
+    ],
+)
+def test_what_is_not_compared_says_why(text, reason):
+    assert reason in finding(text).reason
+
+
 def test_clamp_is_compared_on_the_exact_result():
     assert finding("V_ADD_I32\nD0.i32 = S1.i32 + S0.i32").verdict == "equal"
     unsigned = finding("V_ADD_I32\nD0.u32 = S1.u32 + S0.u32")

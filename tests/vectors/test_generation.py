@@ -116,6 +116,12 @@ def test_bad_subjects(cli, arguments, status, words):
 
 
 @pytest.mark.skipif(not find_tool("llvm-mc"), reason="needs LLVM's tools")
+@pytest.mark.parametrize("word", ["v_add_f16_e64", "v_add_u16_sdwa", "v_mov_b64_dpp"])
+def test_a_suffix_picks_the_form(cli, word):
+    ran = cli("vectors", word, "--target", "gfx942", "--random", 1)
+    assert json.loads(ran.out.splitlines()[0])["asm"].startswith(f"{word} v")
+
+
 def test_words(cli):
     ran = cli("vectors", "v_mov_b32 v0, 0x1234", "--target", "gfx900", "--words")
     assert json.loads(ran.out.split("\n")[0])["words"] == ["0x7e0002ff", "0x00001234"]
