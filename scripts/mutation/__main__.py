@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 from scripts.mutation.checks import passing_checks
 from scripts.mutation.mutants import Block, Mutant, all_mutants
-from scripts.mutation.trial import KINDS, User, manual_of, outcomes
+from scripts.mutation.trial import KINDS, Trial, User, manual_of
 from smtsem.audit.examples import examples
 from smtsem.audit.explain import used_by
 from smtsem.core.targets import TARGETS
@@ -51,17 +51,19 @@ def remembering(run: Callable[..., Any]) -> Callable[..., Any]:
     return remembered
 
 
-def tried(mutants: list[Mutant], vector_files: list[Path]) -> dict[str, Counter[str]]:
+def tried(
+    mutants: list[Mutant], vector_files: list[Path], seconds: float
+) -> dict[str, Counter[str]]:
     """The outcomes, by the folder of `specs/`."""
     z3_tactic()
     library().load_parsed()
-    checks, users = passing_checks(vector_files), users_by_block()
+    trial, users = Trial(passing_checks(vector_files), seconds), users_by_block()
     # Or each child would copy the pages of all that the collector visits.
     gc.freeze()
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for block, group in groupby(mutants, lambda mutant: mutant.block):
         same_block = list(group)
-        found = outcomes(same_block, users.get(block, []), checks)
+        found = trial.outcomes(same_block, users.get(block, []))
         for mutant, outcome in zip(same_block, found, strict=True):
             counts[block.file.split("/")[1]][outcome.kind] += 1
             print(f"{outcome.kind:11}{mutant}  {outcome.witness}".rstrip(), flush=True)
@@ -83,6 +85,7 @@ def main() -> None:
     parser.add_argument("vectors", nargs="*", type=Path, help="files of test vectors")
     parser.add_argument("--files", nargs="+", default=[""], help="prefixes, such as specs/float")
     parser.add_argument("--missed-in", type=Path, metavar="LOG", help="only what that run missed")
+    parser.add_argument("--seconds", type=float, default=0.6, help="for one kind of evidence")
     parser.add_argument("--sample", type=int, help="how many mutants to try (default: all)")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
@@ -94,7 +97,7 @@ def main() -> None:
     if args.sample:
         mutants = sorted(random.Random(args.seed).sample(mutants, min(args.sample, len(mutants))))
     with patch.object(subprocess, "run", remembering(subprocess.run)):
-        print("", *summary(tried(mutants, args.vectors)), sep="\n")
+        print("", *summary(tried(mutants, args.vectors, args.seconds)), sep="\n")
 
 
 if __name__ == "__main__":

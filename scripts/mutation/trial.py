@@ -4,6 +4,7 @@ import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -25,9 +26,6 @@ from smtsem.core.targets import Machine, wave_sizes
 
 KINDS = ("audit", "vectors", "tools", "manuals")
 """The evidence, in the order in which a mutant meets it."""
-_SETTINGS = Settings(timeout=1)
-_EVIDENCE_SECONDS, _PROOF_SECONDS = 2, 8
-"""Of CPU time, for one kind of evidence and for a proof of equivalence. Then it found nothing."""
 _OTHER_MODE = Mode(0x80_0005)
 """Round up, flush denormals, clamp f16 overflow, and neither IEEE nor DX10 clamp."""
 _MALFORMED = "malformed"
@@ -53,39 +51,43 @@ def manual_of(target: str) -> Manual:
     return Manual(target, {})
 
 
-def outcomes(
-    mutants: Sequence[Mutant], users: Sequence[User], checks: Sequence[Check]
-) -> Iterator[Outcome]:
-    """What caught one mutant is the first to meet the next."""
-    proven: set[str] = set()
-    for mutant in mutants:
-        outcome = _outcome(mutant, users, checks, proven)
-        proven.add(outcome.witness)
-        yield outcome
+@dataclass(frozen=True)
+class Trial:
+    checks: Sequence[Check]
+    seconds: float
+    """Of CPU time, for one kind of evidence. After that it has found nothing."""
 
+    def outcomes(self, mutants: Sequence[Mutant], users: Sequence[User]) -> Iterator[Outcome]:
+        """What caught one mutant is the first to meet the next."""
+        catchers: set[str] = set()
+        for mutant in mutants:
+            outcome = self._outcome(mutant, users, catchers)
+            catchers.add(outcome.witness)
+            yield outcome
 
-def _outcome(
-    mutant: Mutant, users: Sequence[User], checks: Sequence[Check], proven: set[str]
-) -> Outcome:
-    audited = [user for user in users if user.name in manual_of(user.target).pseudocode]
-    audited.sort(key=lambda user: " ".join(user) not in proven)
-    reaching = [each for each in checks if (mutant.block.file, mutant.statement) in each.statements]
-    reaching.sort(key=lambda check: check.name not in proven)
-    for kind in KINDS:
-        if kind == "audit":
-            witness = _in_child(partial(_audit, mutant, audited)) if audited else ""
-        else:
+    def _outcome(self, mutant: Mutant, users: Sequence[User], catchers: set[str]) -> Outcome:
+        settings = Settings(timeout=self.seconds / 2)
+        audited = [user for user in users if user.name in manual_of(user.target).pseudocode]
+        audited.sort(key=lambda user: " ".join(user) not in catchers)
+        place = mutant.block.file, mutant.statement
+        reaching = [check for check in self.checks if place in check.statements]
+        reaching.sort(key=lambda check: check.name not in catchers)
+        for kind in KINDS:
             mine = [check for check in reaching if check.kind == kind]
-            witness = _in_child(partial(_first_to_fail, mutant, mine)) if mine else ""
-        if witness == _MALFORMED:
-            return Outcome(_MALFORMED)
-        if witness and (kind != "audit" or _passes_unchanged(User(*witness.split()))):
-            return Outcome(kind, witness)
-    proof = _in_child(partial(_equivalence, mutant, users), _PROOF_SECONDS) if users else ""
-    return Outcome(proof or "missed")
+            witness = ""
+            if kind == "audit" and audited:
+                witness = _in_child(partial(_audit, mutant, audited, settings), self.seconds)
+            elif mine:
+                witness = _in_child(partial(_first_to_fail, mutant, mine), self.seconds)
+            if witness == _MALFORMED:
+                return Outcome(_MALFORMED)
+            if witness and (mine or _passes_unchanged(User(*witness.split()), settings)):
+                return Outcome(kind, witness)
+        proof = partial(_equivalence, mutant, users, settings)
+        return Outcome((_in_child(proof, 2 * self.seconds) if users else "") or "missed")
 
 
-def _in_child(stage: Callable[[], str], seconds: float = _EVIDENCE_SECONDS) -> str:
+def _in_child(stage: Callable[[], str], seconds: float) -> str:
     """Empty if it crashes or runs out of time. A fork leaves this process's caches as they are."""
     reading, writing = os.pipe()
     child = os.fork()
@@ -111,7 +113,7 @@ def _first_to_fail(mutant: Mutant, checks: Sequence[Check]) -> str:
     return ""
 
 
-def _audit(mutant: Mutant, users: Sequence[User]) -> str:
+def _audit(mutant: Mutant, users: Sequence[User], settings: Settings) -> str:
     for user in users:
         # The audit has no more to say of a mutant that leaves its own machines' code as it was.
         machines = [
@@ -122,7 +124,7 @@ def _audit(mutant: Mutant, users: Sequence[User]) -> str:
         with watched() as seen, suppress(SmtsemError):
             if any(_changed(mutant, user, machine) for machine in machines):
                 with in_place(mutant):
-                    if _audit_objects(user):
+                    if _audit_objects(user, settings):
                         return " ".join(user)
                 continue
         if seen.is_malformed:
@@ -130,14 +132,14 @@ def _audit(mutant: Mutant, users: Sequence[User]) -> str:
     return ""
 
 
-def _audit_objects(user: User) -> bool:
-    finding = audit_instruction(user.name, excerpt(manual_of(user.target), user.name), _SETTINGS)
+def _audit_objects(user: User, settings: Settings) -> bool:
+    finding = audit_instruction(user.name, excerpt(manual_of(user.target), user.name), settings)
     return finding.verdict == "different" and not finding.ok
 
 
 @cache
-def _passes_unchanged(user: User) -> bool:
-    return not _in_child(lambda: "objects" * _audit_objects(user))
+def _passes_unchanged(user: User, settings: Settings) -> bool:
+    return not _in_child(lambda: "objects" * _audit_objects(user, settings), 2 * settings.timeout)
 
 
 def _changed(mutant: Mutant, user: User, machine: Machine) -> tuple[Program, Program] | None:
@@ -160,7 +162,7 @@ def _lowered(user: User, machine: Machine) -> Program:
     return lower_definition(definition, slots_of(definition, set(MODIFIERS)), machine, True)
 
 
-def _equivalence(mutant: Mutant, users: Sequence[User]) -> str:
+def _equivalence(mutant: Mutant, users: Sequence[User], settings: Settings) -> str:
     """`equivalent` if that is proved of every user, in each wave size and in two float modes."""
     with watched() as seen, suppress(SmtsemError):
         proved = set()
@@ -173,17 +175,17 @@ def _equivalence(mutant: Mutant, users: Sequence[User]) -> str:
             for machine in machines:
                 pair = _changed(mutant, user, machine) or ()
                 question = (machine.wave, *map(_code_of, pair))
-                if pair and question not in proved and not _same(machine.wave, *pair):
+                if pair and question not in proved and not _same(machine.wave, settings, *pair):
                     return ""
                 proved.add(question)
         return "equivalent"
     return _MALFORMED if seen.is_malformed else ""
 
 
-def _same(wave: int, original: Program, mutated: Program) -> bool:
+def _same(wave: int, settings: Settings, original: Program, mutated: Program) -> bool:
     """One refines the other both ways, for either may leave something unspecified."""
     compared = tuple(sorted(original.written() | mutated.written()))
     return all(
-        decide(Obligation(wave, before, after, compared), _SETTINGS).verdict == "proved"
+        decide(Obligation(wave, before, after, compared), settings).verdict == "proved"
         for before, after in ((original, mutated), (mutated, original))
     )
