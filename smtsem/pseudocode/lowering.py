@@ -28,6 +28,10 @@ Exit = tuple[Node, dict[str, Operand]]
 """The path of a `return` or a `break`, and the variables there."""
 
 
+def _is_literal(bound: Syntax) -> bool:
+    return all(each.kind in ("number", "binary", "unary") for each in bound.walk())
+
+
 class Lowering(Assignments):
     """Declare the operands, `run` a body, and read the results with `value`.
 
@@ -191,12 +195,35 @@ class Lowering(Assignments):
         return bool(first or second)
 
     def _run_loop(self, syntax: Syntax) -> bool:
-        name, first, last, body = syntax.parts
-        trips = range(*(static(self.evaluate(end), "a loop's bound") for end in (first, last)))
-        return self.loop(syntax, name.text, range(trips.start, trips.stop + 1), body)
+        name, _, _, body = syntax.parts
+        return self.loop(syntax, name.text, self._trips(syntax), body)
+
+    def _trips(self, loop: Syntax) -> range:
+        first, last = (static(self.evaluate(end), "a loop's bound") for end in loop.parts[1:3])
+        return range(first, last + 1)
+
+    def _fewest_statements(self, trips: range, body: Syntax, may_be_lanes: bool) -> int:
+        """Of a loop, judged by the literal bounds of the loops in it. One may run as lanes."""
+        if any(each.kind in ("break", "return") for each in body.walk()):
+            return 0
+        length = max(trips.stop - trips.start, 0)
+        inner = [
+            (self._trips(each), each.parts[3])
+            for each in body.parts
+            if length and each.kind == "loop" and all(map(_is_literal, each.parts[1:3]))
+        ]
+
+        def of_one_trip(may_be_lanes: bool) -> int:
+            return len(body.parts) + sum(self._fewest_statements(*x, may_be_lanes) for x in inner)
+
+        unrolled = length * (1 + of_one_trip(may_be_lanes))
+        is_short = length <= self.machine.wave
+        return min(unrolled, of_one_trip(False)) if may_be_lanes and is_short else unrolled
 
     def loop(self, syntax: Syntax, counter: str, trips: range, body: Syntax) -> bool:
-        if trips.stop - trips.start > STATEMENT_LIMIT:
+        is_nested = any(each.kind == "loop" for each in body.parts)
+        fewest = self._fewest_statements(trips, body, may_be_lanes=True) if is_nested else 0
+        if max(trips.stop - trips.start, fewest) > STATEMENT_LIMIT:
             raise InputError(_TOO_LONG)
         kind = "i" if trips.start < 0 else "u"
         pending = iter(trips)

@@ -77,6 +77,7 @@ def test_statements(text, value):
         ("for i in 0 : SGPR[0] do SCC = 1 endfor", "must be a constant"),
         ("SGPR[200] = 0", "no register s200"),
         ("F = lambda(x) (return F(x)); SGPR[0] = F(1)", "nested more than"),
+        ("for i in 0 : 999 do for j in 0 : 999 do x = unread endfor endfor", "once loops are"),
         ("for i in 0 : 1 << 40 do x = 1 endfor", "statements once loops are unrolled"),
         ("SGPR[0] = " + "~" * 5000 + "1", "nested more than"),
     ],
