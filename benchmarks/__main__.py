@@ -1,14 +1,17 @@
 """Prints smtsem's speed and memory, as ratios from one run."""
 
 import argparse
+import compileall
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import baseline, emulation, scaling, startup
+import smtsem.emulator
+import smtsem.specs
+from benchmarks import baseline, emulation, interfaces, scaling, startup
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-PARTS = ("start-up", "emulator", "growth", "baseline", "fresh")
+PARTS = ("start-up", "interfaces", "emulator", "growth", "baseline", "fresh")
 
 
 def main() -> None:
@@ -22,6 +25,8 @@ def main() -> None:
     chosen = args.only or PARTS
     if "baseline" in chosen and not (args.cases.is_file() and args.baseline.is_file()):
         parser.error("give --cases and --baseline, or choose other parts with --only")
+    for package in (smtsem, smtsem.emulator, smtsem.specs):  # as pip does, unless it is editable
+        compileall.compile_dir(package.__path__[0], quiet=2)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         parts: dict[str, Callable[[], str]] = {
@@ -29,6 +34,7 @@ def main() -> None:
             "fresh": lambda: scaling.fresh_draws(folder, args.draws, args.seed),
             "growth": lambda: scaling.growth(folder, args.seed),
             "start-up": lambda: startup.start_up(folder),
+            "interfaces": lambda: interfaces.interfaces(folder, args.seed),
             "emulator": emulation.emulation,
         }
         for part in chosen:
