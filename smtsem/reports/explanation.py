@@ -144,9 +144,14 @@ def _rows(
 
 
 def _cells(values: tuple[Any, Any, Any], lane: int) -> tuple[str, ...]:
+    entry, before, after = values
+    return str(in_lane(entry, lane)), str(in_lane(before, lane)), wrong_value(before, after, lane)
+
+
+def wrong_value(before: Any, after: Any, lane: int) -> str:
     """Where the same bits are wrong, it is because they are poison."""
-    entry, before, after = (str(in_lane(value, lane)) for value in values)
-    return entry, before, "poison" if after == before else after
+    found = in_lane(after, lane)
+    return "poison" if found == in_lane(before, lane) else str(found)
 
 
 def _differing_bytes(space: str, example: Counterexample) -> dict[int, tuple[int, int, int]]:

@@ -43,6 +43,7 @@ def render(results: Sequence[Result], proofs: Sequence[Proof | None]) -> str:
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
     )
+    environment.policies["json.dumps_kwargs"] = {}  # a state keeps its order
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     page = environment.from_string(template).render(
         tally=tally(results) or "no proof was selected",

@@ -68,7 +68,7 @@ def test_the_page_is_whole_and_shows_the_fault(page):
     faulty = [unescape(code) for code in re.findall(r"faulty\".*?<code>(.*?)</code>", html)]
     assert ROTATE.format(2) in faulty and "v_mov_b32 v0," in faulty
     assert "cannot be shown" not in html
-    assert "≠" in html and 'class="inactive' in html
+    assert 'wrong">✗ ' in html and 'class="inactive' in html
     assert re.search(r"<figcaption>v0\[\d+\] ← v1\[\d+\]", html)
 
 

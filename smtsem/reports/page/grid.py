@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from smtsem.core.locations import find_registers
 from smtsem.core.results import Counterexample
 from smtsem.core.state_json import active_lanes, in_lane
+from smtsem.reports.explanation import wrong_value
 
 _LANES_ACROSS = 16
 _MOST_REGISTERS = 12
@@ -57,8 +58,13 @@ def _rows(
         name, lanes = difference.name, difference.lanes
         if name in example.before or name in example.after:
             entry = example.entry.get(name, "0x0")
-            yield f"{name} {titles[0]}", example.before.get(name, entry), ()
-            yield f"{name} {titles[1]}", example.after.get(name, entry), lanes
+            before, after = example.before.get(name, entry), example.after.get(name, entry)
+            shown = [
+                wrong_value(before, after, lane) if lane in lanes else in_lane(after, lane)
+                for lane in range(example.wave)
+            ]
+            yield f"{name} {titles[0]}", before, ()
+            yield f"{name} {titles[1]}", shown, lanes
         else:
             results = [each for each in example.after if _is_vector(each, example)]
             for result in results[:_MOST_REGISTERS]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from smtsem.claims.obligations import obligation_for
@@ -77,8 +78,11 @@ def _placed_lines(side: Side, program: Program) -> Iterator[tuple[Position, str]
     if side.language in ("object", "words"):
         yield from ((step.position, step.text) for step in program.steps)
     else:
-        for number, text in enumerate(side.source.text.rstrip().split("\n"), 1):
-            yield side.source.position(number), text
+        # One function of a module stands among blank lines, which keep its line numbers.
+        lines = side.source.text.rstrip().split("\n")
+        for number, (above, text) in enumerate(pairwise(["", *lines]), 1):
+            if text.strip() or above.strip():
+                yield side.source.position(number), text
 
 
 def _add_run(view: SideView, side: str, obligation: Obligation, example: Counterexample) -> None:

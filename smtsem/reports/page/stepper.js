@@ -15,7 +15,8 @@ function inLane(value, lane) {
 
 function describe(value) {
   if (typeof value !== "object") return String(value);
-  return Object.entries(value).map(([address, bytes]) => `${bytes} at ${address}`).join("; ");
+  const runs = Object.entries(value).filter(([, bytes]) => /[^0]/.test(bytes));
+  return runs.map(([address, bytes]) => `${bytes} at ${address}`).join("; ") || "0";
 }
 
 function addRegister(table, name, value, earlier) {
@@ -27,9 +28,11 @@ function addRegister(table, name, value, earlier) {
     return;
   }
   for (let first = 0; first < value.length; first += LANES_ACROSS) {
+    const lanes = Array.from({ length: LANES_ACROSS }, (_, offset) => first + offset);
+    if (lanes.every((lane) => value[lane] === "0x0" && inLane(earlier, lane) === "0x0")) continue;
     const row = table.insertRow();
     addCell(row, "th", `${name}[${first}-${first + LANES_ACROSS - 1}]`);
-    for (let lane = first; lane < first + LANES_ACROSS; lane++) {
+    for (const lane of lanes) {
       addCell(row, "td", value[lane], value[lane] === inLane(earlier, lane) ? "" : "changed");
     }
   }
@@ -56,7 +59,7 @@ function show(stepper, trace, count) {
   const total = `${trace.steps.length}${trace.cut ? " (later ones are not kept)" : ""}`;
   stepper.querySelector(".status").textContent = step
     ? `After step ${count} of ${total}: ${step.text}`
-    : `On entry; steps: ${total}`;
+    : `On entry (all else is 0); steps: ${total}`;
   stepper.querySelector(".back").disabled = count === 0;
   stepper.querySelector(".next").disabled = count === trace.steps.length;
   for (const line of stepper.closest(".side").querySelectorAll(".line")) {
