@@ -1,7 +1,7 @@
 """What the library's functions take: code, a machine, and the options of a session."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict
@@ -51,6 +51,11 @@ def side_table(code: Code) -> dict[str, Any]:
 
 def side_of(code: Code) -> Side:
     return side_from_table(Value(side_table(code), PYTHON, ("code",)), Path())
+
+
+def listed(words: Iterable[str]) -> list[str]:
+    """One string stands for a list of one, as in a proof file."""
+    return [words] if isinstance(words, str) else list(words)
 
 
 def mode_of(value: object) -> Mode | None:

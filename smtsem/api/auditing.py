@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Unpack
 
-from smtsem.api.arguments import FileName, SolverOptions, session_for
+from smtsem.api.arguments import FileName, SolverOptions, listed, session_for
 from smtsem.audit.compare import Finding
 from smtsem.audit.manuals import PACKAGED, Manual, packaged_manual, pasted_manual
 from smtsem.audit.run import audit, selected
@@ -19,7 +19,7 @@ def audit_definitions(
 ) -> list[Finding]:
     """One finding for each instruction in `files` of pasted pseudocode, or in tinygrad's copy."""
     with session_for(cache=False, **options) as session:
-        return list(findings_for(list(map(Path, files)), targets, k, session))
+        return list(findings_for(list(map(Path, files)), listed(targets), k, session))
 
 
 def findings_for(

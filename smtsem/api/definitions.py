@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from smtsem.api.arguments import listed
 from smtsem.audit import coverage as counting
 from smtsem.audit.explain import Version, versions_of
 from smtsem.core.targets import TARGETS, target_named
@@ -20,7 +21,7 @@ def coverage(targets: Sequence[str] = ()) -> list[dict[str, Any]]:
 
 
 def _checked(targets: Sequence[str]) -> list[str]:
-    return [target_named(name) for name in targets or TARGETS]
+    return [target_named(name) for name in listed(targets) or TARGETS]
 
 
 def _version(version: Version) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
-from smtsem.api.arguments import FileName, Options, session_for
+from smtsem.api.arguments import FileName, Options, listed, session_for
 from smtsem.core.errors import InputError, suggestion
 from smtsem.core.files import write_whole
 from smtsem.core.results import Result, stopped
@@ -40,7 +40,7 @@ def fuzz(
     **options: Unpack[Options],
 ) -> list[Result]:
     """One result for each function. Those that are not proved are written to the folder `keep`."""
-    space = space_for(targets, wave, levels, selectors, size, llc)
+    space = space_for(listed(targets), wave, levels, listed(selectors), size, llc)
     with session_for(**options) as session:
         outcomes = Campaign(space, session, Path(keep), unroll).outcomes(count, seed)
         results = [result for _, result in outcomes]

@@ -4,7 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Unpack
 
-from smtsem.api.arguments import Code, ModeValue, SolverOptions, mode_of, session_for, side_of
+from smtsem.api.arguments import (
+    Code,
+    ModeValue,
+    SolverOptions,
+    listed,
+    mode_of,
+    session_for,
+    side_of,
+)
 from smtsem.core.errors import InputError, Position, Source, suggestion
 from smtsem.core.proof import Side
 from smtsem.core.settings import LONGEST_TIMEOUT, Settings
@@ -43,7 +51,7 @@ def synthesize(
         in_place=in_place,
         partial_exec=partial_exec,
         output=output,
-        assume=assume,
+        assume=listed(assume),
         bind=bind or {},
         length=length,
         cost=cost or {},

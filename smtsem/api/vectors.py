@@ -12,6 +12,7 @@ from smtsem.api.arguments import (
     FileName,
     ModeValue,
     SolverOptions,
+    listed,
     mode_of,
     session_for,
     side_of,
@@ -48,7 +49,7 @@ def replay_vectors(
 def vectors_in(
     files: Iterable[Path], engine: Engine, skip_tags: Collection[str]
 ) -> list[Vector | Result]:
-    skipped = {tag.lower() for tag in skip_tags}
+    skipped = {tag.lower() for tag in listed(skip_tags)}
     return [
         item
         for file in files
@@ -81,7 +82,7 @@ def make_vectors(
     **options: Unpack[SolverOptions],
 ) -> list[Vectors]:
     """For each subject, which is code or a bare mnemonic."""
-    premises = tuple(Source(text, PYTHON) for text in assume)
+    premises = tuple(Source(text, PYTHON) for text in listed(assume))
     keys = {"target": target, "wave": wave, "mode": mode_of(mode), "errata": errata}
     proofs = [subject_proof(side_of(each), assume=premises, **keys) for each in subjects]
     with session_for(cache=False, **options) as session:

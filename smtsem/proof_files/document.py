@@ -15,6 +15,7 @@ from smtsem.core.errors import InputError, Position, Source
 NESTING_LIMIT = 32
 LENGTH_LIMIT = 16 << 20
 """Lower than for other files, because no timeout guards the reading of TOML."""
+VALUES_LIMIT = 1_200_000
 
 KeyPath: TypeAlias = tuple[str | int, ...]
 
@@ -65,7 +66,7 @@ def parse_document(source: Source) -> Value:
     if len(source.text) > LENGTH_LIMIT:
         message = f"a proof file may not be larger than the limit of {LENGTH_LIMIT >> 20} MiB"
         raise InputError(message, source.start)
-    places = Places(source)  # first, because it enforces the nesting limit
+    places = Places(source)  # first, because it enforces the limits
     try:
         return Value(tomllib.loads(source.text), places)
     except ValueError as error:
@@ -158,6 +159,9 @@ class Places:
 
     def _value(self, path: KeyPath, first: re.Match[str]) -> None:
         self._values[path] = first.span()
+        if len(self._values) > VALUES_LIMIT:
+            message = f"a proof file may not hold more than {VALUES_LIMIT:,} values"
+            raise InputError(message, self._at(first.start()))
         if first[0] not in ("[", "{"):
             return
         index, expected = 0, True

@@ -36,17 +36,22 @@ def find_files(paths: Iterable[Path]) -> list[ProofFile]:
     found: dict[str, ProofFile] = {}
     for path in paths:
         for file in _files_under(path) if os.path.isdir(path) else [ProofFile(path, True)]:
-            found.setdefault(os.path.abspath(file.path), file)
+            whole = os.path.abspath(file.path)
+            if file.named or whole not in found:
+                found[whole] = file
     return list(found.values())
 
 
 def _files_under(top: Path) -> Iterator[ProofFile]:
-    for folder, subfolders, names in os.walk(top):
+    closed: list[OSError] = []
+    for folder, subfolders, names in os.walk(top, onerror=closed.append):
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         for name in sorted(names):
             file = ProofFile(Path(folder, name), named=False)
             if not name.startswith(".") and (file.is_llvm or is_proof_file(file.path)):
                 yield file
+    # They may hold proofs, so each is left to fail when it is read.
+    yield from (ProofFile(Path(error.filename), named=True) for error in closed)
 
 
 def is_proof_file(path: Path) -> bool:

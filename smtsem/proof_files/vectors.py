@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +16,8 @@ from smtsem.proof_files.document import Value, quoted
 _ONE_ON_EACH_LINE = "expected one vector, as a JSON object, on each line"
 _REQUIRED = ("target", "out")
 _KEYS = (*_REQUIRED, "asm", "ptx", "name", "wave", "in", "tags", "errata", "choices")
+_suggestion = lru_cache(suggestion)
+"""Every line of a file tends to have the same keys."""
 
 
 def parse_json(source: Source) -> Any:
@@ -60,9 +63,9 @@ def _vector(given: object, name: str, position: Position) -> Vector:
     if not isinstance(given, dict):
         raise InputError(_ONE_ON_EACH_LINE, position)
     # Other tools may add keys of their own; only one that resembles an absent key is a mistake.
-    absent = [key for key in _KEYS if key not in given]
+    absent = tuple(key for key in _KEYS if key not in given)
     for key in given:
-        if key not in _KEYS and (hint := suggestion(key.lower(), absent)):
+        if key not in _KEYS and (hint := _suggestion(key.lower(), absent)):
             raise InputError(f"unknown key {key!r}{hint}", position)
     for key in _REQUIRED:
         if key in absent:
@@ -73,7 +76,8 @@ def _vector(given: object, name: str, position: Position) -> Vector:
     defaults = {"in": {}, "tags": [], "errata": True, "choices": {}}
     vector = Value(defaults | given, position)
     for key in ("in", "out", "choices"):
-        fields.table(vector[key])
+        if not isinstance(vector.data[key], dict):
+            raise fields.wrong(vector[key], "a state")
     return Vector(
         name=name,
         position=position,

@@ -15,7 +15,6 @@ from smtsem.core.results import Result, stopped
 from smtsem.core.settings import Settings
 from smtsem.core.vector import Vector
 from smtsem.proof_files.finding import ProofFile, read_file, unreadable
-from smtsem.runner.cache import Cache, default_folder
 from smtsem.runner.pool import Pool, Update, gathered
 from smtsem.runner.worker import Call, Failure
 
@@ -61,6 +60,8 @@ class Session:
             raise InputError("Bitwuzla is not installed: pip install 'smtsem[bitwuzla]'")
         self._cache = None
         if cache and settings.emit_smt2 is None:
+            from smtsem.runner.cache import Cache, default_folder
+
             self._cache = Cache(default_folder() if cache is True else cache, settings)
 
     def __enter__(self) -> Self:

@@ -65,6 +65,21 @@ def test_an_unreadable_file_is_reported_whatever_is_selected(cli, tmp_path):
     assert (ran.status, [result["verdict"] for result in ran.results]) == (2, ["proved", "error"])
 
 
+def test_a_folder_that_cannot_be_listed_is_not_passed_over(cli, tmp_path, monkeypatch):
+    write(tmp_path, GOOD)
+    closed, scandir = tmp_path / "closed", os.scandir
+    closed.mkdir()
+
+    def guarded(path):
+        if path == str(closed):
+            raise PermissionError(13, os.strerror(13), path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", guarded)
+    ran = cli("prove", tmp_path, "--json", "-")
+    assert (ran.status, verdicts(ran.results)) == (2, {"good": "proved", str(closed): "error"})
+
+
 def test_equiv_takes_the_keys_as_flags(cli, tmp_path):
     before, after = tmp_path / "before.s", tmp_path / "after.s"
     before.write_text("v_lshlrev_b32 ${d}, ${n}, v1\n")

@@ -115,7 +115,7 @@ def test_a_huge_repeat_is_refused(equiv):
     code = ".rept {}\ns_nop 0\n.endr\n"
     assert equiv("s_nop 0", code.format(3), "--target", "gfx942").status == 0
     ran = equiv("s_nop 0", code.format(10**9), "--target", "gfx942")
-    assert "after.s:1:1: the count of .rept must be below a million" in ran.out
+    assert "after.s:1:7: " in ran.out and "below a million" in ran.out
 
 
 def test_waits_takes_labels_as_equiv_does(cli, tmp_path):

@@ -136,6 +136,11 @@ def test_listed_combinations_are_limited(read):
     assert "limit" in read(GOOD + lists)[0].reason
 
 
+def test_the_number_of_values_is_limited(read, monkeypatch):
+    monkeypatch.setattr("smtsem.proof_files.document.VALUES_LIMIT", 10)
+    assert "more than 10 values" in read(f"{GOOD}each.n = {list(range(10))}")[0].reason
+
+
 def test_file_size_is_limited(read, monkeypatch):
     monkeypatch.setattr(files, "SIZE_LIMIT", 20)
     assert "larger than the limit" in read(GOOD)[0].reason
