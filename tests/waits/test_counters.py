@@ -46,6 +46,8 @@ USE = "v_mov_b32 v8, v2"
          "s_waitcnt lgkmcnt(0)"),
         ("gfx900", ["s_load_dwordx2 vcc, s[0:1], 0", "s_mov_b32 s0, src_vccz"],
          "s_waitcnt lgkmcnt(0)"),
+        ("gfx900", ["s_load_dwordx2 flat_scratch, s[0:1], 0", "scratch_store_dword off, v0, s2"],
+         "s_waitcnt lgkmcnt(0)"),
         ("gfx900", ["global_atomic_add v2, v[0:1], v3, off glc", USE], "s_waitcnt vmcnt(0)"),
         ("gfx900", ["global_atomic_add v[0:1], v2, off", USE, "v_mov_b32 v0, 0"], None),
         ("gfx942", ["buffer_atomic_add v2, off, s[0:3], 0 sc0", USE], "s_waitcnt vmcnt(0)"),
