@@ -25,6 +25,7 @@ from smtsem.core.proof import Side
 from smtsem.core.targets import Machine
 from smtsem.emulator.arrays import convert, row
 from smtsem.portable.function import Function
+from smtsem.portable.reading import Reading
 from smtsem.prover.samples import WAVES, Sampler
 from smtsem.prover.simulation import Inputs
 from smtsem.ptx.catalogue import instructions
@@ -136,7 +137,7 @@ def trials(fragment: str, count: int) -> Iterator[tuple[Function, Inputs, dict[s
     """Inputs with corners among them, each with the emulator's run as a vector has it."""
     side = Side("ptx", Source(fragment))
     try:
-        code = read_ptx(side, MACHINE)
+        code = read_ptx(side, Reading(MACHINE))
     except InputError:
         return  # the catalogue also lists qualifiers that do not go together
     if any(variable.width > 8 * SLOT for variable in code.results):

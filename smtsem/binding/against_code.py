@@ -1,17 +1,18 @@
 """Holds portable code against code that works on registers."""
 
 from collections import Counter
+from dataclasses import replace
 
-from smtsem.assembly.instruction import Instruction
+from smtsem.assembly.exits import ways_out
 from smtsem.binding import grid, transfers
 from smtsem.binding.entry import (
     BOUND_NAMES,
     Entry,
+    encodings_in,
     load_kernel_arguments,
 )
 from smtsem.binding.probes import probe, probed_address
 from smtsem.binding.registers import (
-    SHADERS,
     Field,
     Placement,
     by_bind,
@@ -19,7 +20,6 @@ from smtsem.binding.registers import (
     check_names,
     preserved,
 )
-from smtsem.binding.transfers import program_of
 from smtsem.core.errors import InputError, Unsupported
 from smtsem.core.locations import (
     SPACES,
@@ -32,41 +32,41 @@ from smtsem.core.obligation import Obligation
 from smtsem.core.program import Program
 from smtsem.core.proof import Proof
 from smtsem.core.targets import Machine
-from smtsem.executor.blocks import Schedule
 from smtsem.listings import Listing
-from smtsem.portable.function import STACK_TOP, Function, Variable
+from smtsem.portable.function import SHADERS, STACK_TOP, Function, Variable, program_of
 from smtsem.recorder import Recorder
-
-
-def ends_program(code: Program) -> bool:
-    """Whether an s_endpgm can be reached."""
-    schedule = Schedule(code)
-    blocks = [schedule.blocks[start] for start in schedule.order]
-    last = [code.steps[block.end - 1].detail for block in blocks if block.end > block.start]
-    return any(
-        isinstance(each, Instruction) and each.definition and "ends" in each.definition.traits
-        for each in last
-    )
 
 
 class AgainstCode:
     def __init__(
         self, proof: Proof, function: Function, code: Program, listing: Listing, machine: Machine
     ) -> None:
+        if "scratch" in encodings_in(code.steps):
+            function = replace(function, flat_scratch=True)
         self.proof = proof
         self.function = function
         self.code = code
         self.listing = listing
         self.machine = machine
-        self.ends = ends_program(code)
+        ways = ways_out(code)
+        self.ends = True in ways
         self.is_called = function.kind == "function" and function.convention not in SHADERS
-        if self.ends and self.is_called and not proof.bind:
-            raise Unsupported("a function whose code ends the wave", function.position)
+        if self.ends:
+            self._check_ending(always=False not in ways)
         self.parameters, self.results = self._placements()
         holders = Counter(each for placement in self.results for each in placement.registers)
         for register, count in holders.items():
             if count > 1:
                 raise InputError(f"bind puts two results in {register.name}", proof.position)
+
+    def _check_ending(self, always: bool) -> None:
+        """Ending the wave stands for the end of the portable code only where nothing follows."""
+        function = self.function
+        has_caller = self.is_called or (function.kind == "function" and bool(function.results))
+        if has_caller and not self.proof.bind:
+            raise Unsupported("a function whose code ends the wave", function.position)
+        if not always and (has_caller or function.kind == "fragment"):
+            raise Unsupported("code that ends the wave on only some paths", function.position)
 
     def _placements(self) -> tuple[list[Placement], list[Placement]]:
         function, proof = self.function, self.proof
@@ -179,7 +179,7 @@ class AgainstCode:
         in_results = {each for placement in self.results for each in placement.registers}
         whole = set(mask_halves("exec", self.machine.wave))
         if self.is_called:
-            whole |= preserved(self.function.convention, self.machine)
+            whole |= preserved(self.function, self.machine)
             bound |= {each for each in written if each.name[0] == "v"}
         changed = self.code.written()
         return whole & changed - in_results, {each for each in bound & changed if each.varying}
@@ -196,5 +196,4 @@ class AgainstCode:
 def may_reread_arguments(code: Program) -> bool:
     """Whether the code has a scalar load after a store."""
     stores = [i for i, step in enumerate(code.steps) if SPACES["memory"] in step.writes]
-    later = [step.detail for step in code.steps[stores[0] :]] if stores else []
-    return any(isinstance(each, Instruction) and each.encoding == "smem" for each in later)
+    return bool(stores) and "smem" in encodings_in(code.steps[stores[0] :])

@@ -3,15 +3,17 @@
 Each register is made from its own arbitrary content, so a counterexample needs no other names.
 """
 
+from collections.abc import Sequence
+
 from smtsem import memory
 from smtsem.assembly.instruction import Instruction
 from smtsem.binding import grid
-from smtsem.binding.registers import SHADERS, has_scratch_instructions
+from smtsem.binding.registers import STACK_DESCRIPTOR, stack_is_buffer
 from smtsem.binding.transfers import unpack
 from smtsem.core.errors import InputError, Unsupported
 from smtsem.core.locations import SPACES, Location, register
 from smtsem.core.ops import index_width
-from smtsem.core.program import Program
+from smtsem.core.program import Program, Step
 from smtsem.core.targets import Machine
 from smtsem.graph import Node
 from smtsem.listings import Descriptor
@@ -20,6 +22,7 @@ from smtsem.portable.function import (
     DISPATCH_POINTER,
     IMPLICITARG_POINTER,
     KERNARG_POINTER,
+    SHADERS,
     STACK_TOP,
     WORKGROUP_COUNT,
     WORKGROUP_ID,
@@ -56,6 +59,10 @@ _PRIVATE_DESCRIPTOR = 0xE00000_FFFFFFFF_80000000_00000000
 _STACK_BITS = 16
 _ALIGNMENT_BITS = 4
 """Both the stack and the kernarg segment are aligned to 16 bytes."""
+
+
+def encodings_in(steps: Sequence[Step]) -> set[str]:
+    return {step.detail.encoding for step in steps if isinstance(step.detail, Instruction)}
 
 
 def kernarg_offsets(function: Function) -> tuple[list[int], int]:
@@ -102,9 +109,8 @@ class Entry:
         self.recorder = Recorder(machine.wave)
         self.needed = grid.locations_read(function.program)
         self.has_stack = SPACES["private"] in grid.locations_read(code) | self.needed
-        encodings = {s.detail.encoding for s in code.steps if isinstance(s.detail, Instruction)}
-        self.stack_is_buffer = not has_scratch_instructions(machine) and "scratch" not in encodings
-        self.uses_buffers = self.stack_is_buffer and "buffer" in encodings
+        self.stack_is_buffer = stack_is_buffer(function, machine)
+        self.uses_buffers = self.stack_is_buffer and "buffer" in encodings_in(code.steps)
 
     def of_function(self, needs_stack: bool) -> None:
         recorder = self.recorder
@@ -135,7 +141,7 @@ class Entry:
                 location, recorder.resize(recorder.concat(units, recorder.const(0, zeros)), 32)
             )
         if self.uses_buffers:
-            self._private_descriptor(range(4))
+            self._private_descriptor(STACK_DESCRIPTOR)
 
     def _private_descriptor(self, numbers: range) -> None:
         recorder = self.recorder

@@ -1,6 +1,5 @@
 """Reads a proof that has a side in IR or PTX into an Obligation."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -11,7 +10,6 @@ from smtsem.binding.against_code import AgainstCode, may_reread_arguments
 from smtsem.binding.entry import kernarg_offsets
 from smtsem.binding.pairs import ensuring_in_active_lanes, lone_obligation, pair_obligation
 from smtsem.binding.probes import probed_byte
-from smtsem.binding.registers import SHADERS
 from smtsem.core.errors import InputError, Source
 from smtsem.core.locations import SPACES, Location, display_order, locations_named
 from smtsem.core.obligation import Obligation
@@ -20,7 +18,7 @@ from smtsem.core.proof import Proof, Side
 from smtsem.core.targets import Machine
 from smtsem.holes import Hole
 from smtsem.listings import Listing, function_names
-from smtsem.portable.function import Apart, Function
+from smtsem.portable.function import SHADERS, Apart, Function
 from smtsem.portable.reading import Reading
 from smtsem.pseudocode.conditions import read_condition
 from smtsem.sides import MACHINE_CODE, listing_of, machines_for, program_of
@@ -110,13 +108,19 @@ class _Binder:
         return next(iter(shared + options[-1]), _TARGET_FOR_PTX)
 
     def _function(self, index: int, tears: bool) -> Function:
-        ir, is_after = self.ir[index], index == len(self.sides) - 1
-        if ir is None:
-            from smtsem.ptx.reader import read_ptx
+        is_after = index == len(self.sides) - 1
+        reading = Reading(
+            self.machines[index],
+            is_after,
+            poison_comes_in=len(self.ir) == 2 and all(self.ir),
+            tears=tears and not is_after,
+            aligns=self.proof.before is not None and 0 not in self.code,
+        )
+        if ir := self.ir[index]:
+            return ir.read(reading)
+        from smtsem.ptx.reader import read_ptx
 
-            return read_ptx(self.sides[index], self.machines[index], self.holes, not is_after)
-        both_are_ir = len(self.ir) == 2 and all(self.ir)
-        return ir.read(Reading(self.machines[index], is_after, both_are_ir, tears and not is_after))
+        return read_ptx(self.sides[index], reading, self.holes)
 
     def obligation(self, tears: bool) -> tuple[Obligation, list[Apart]]:
         """With the accesses that `before` keeps apart."""
@@ -152,7 +156,7 @@ class _Binder:
     def _must_return(self, function: Function) -> bool:
         """A shader runs on into its epilogue, and llc emits nothing for `unreachable`."""
         may_stop = self.listings[-1].returns or function.kind == "kernel"
-        if may_stop and re.search(r"^\s*unreachable\b", self.sides[0].source.text, re.MULTILINE):
+        if may_stop and function.has_dead_end:
             return False
         return function.kind == "kernel" or (
             function.kind == "function" and function.convention not in SHADERS

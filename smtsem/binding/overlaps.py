@@ -8,14 +8,13 @@ counterexample honest. In a loop, only the last trip is looked at.
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from smtsem.binding.transfers import program_of
 from smtsem.core.errors import Position, Undecided
 from smtsem.core.locations import ACTIVE, CUT_SHORT, TAKEN, UNDEFINED, Location, other_lane
 from smtsem.core.obligation import Obligation
 from smtsem.core.ops import Op
 from smtsem.core.program import Program, Routine, Step
 from smtsem.graph import Node
-from smtsem.portable.function import KERNARG_POINTER, Access, Apart
+from smtsem.portable.function import KERNARG_POINTER, Access, Apart, program_of
 from smtsem.pseudocode.conditions import HOLDS
 from smtsem.recorder import Recorder
 

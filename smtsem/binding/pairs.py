@@ -6,7 +6,7 @@ from smtsem import memory
 from smtsem.binding import grid
 from smtsem.binding.entry import STAND_INS, load_sizes
 from smtsem.binding.probes import probe, probed_address, probed_byte
-from smtsem.binding.transfers import poison_bits, program_of, unpack
+from smtsem.binding.transfers import poison_bits, unpack
 from smtsem.core.errors import InputError, Unsupported
 from smtsem.core.locations import ACTIVE, SPACES, UNDEFINED, Location, poison_of
 from smtsem.core.obligation import Obligation
@@ -23,6 +23,7 @@ from smtsem.portable.function import (
     Variable,
     poison_bytes,
     poison_flag,
+    program_of,
 )
 from smtsem.pseudocode.conditions import HOLDS
 from smtsem.recorder import Recorder
@@ -166,6 +167,8 @@ def _by_name(before: Function, after: Function) -> tuple[Pairs, Pairs]:
 
 def _check_promises(before: Function, after: Function, both_are_ir: bool) -> None:
     added = sorted(after.unchecked - before.unchecked)
+    if before.cached_loads is not None:  # IR has its own ways to promise that memory is constant
+        added += sorted((after.cached_loads or set()) - before.cached_loads)
     if after.workgroup_size not in (None, before.workgroup_size):
         added.append("a required workgroup size")
     if after.largest_workgroup < before.largest_workgroup and not before.workgroup_size:

@@ -8,9 +8,10 @@ from typing import NamedTuple, TypeAlias
 from smtsem.core.errors import InputError, Position, Unsupported, suggestion
 from smtsem.core.locations import FLAT_SCRATCH, SPACES, Location, locations_named, register
 from smtsem.core.targets import Machine
-from smtsem.portable.function import Function, Variable
+from smtsem.portable.function import SHADERS, Function, Variable
 
-SHADERS = tuple(f"amdgpu_{stage}" for stage in ("vs", "gs", "ps", "cs", "hs", "es", "ls"))
+STACK_DESCRIPTOR = range(4)
+"""The SGPRs in which a function is given the buffer descriptor of its stack."""
 _ORDINARY = ("ccc", "fastcc", "coldcc")
 _IMPLICIT_SGPRS = {
     "dispatch-ptr": (4, 5), "queue-ptr": (6, 7), "implicitarg-ptr": (8, 9), "dispatch-id": (10, 11),
@@ -39,19 +40,20 @@ class Placement:
         return [word for each in self.fields for word in each.words if isinstance(word, Location)]
 
 
-def has_scratch_instructions(machine: Machine) -> bool:
-    """Whether the stack is reached without a buffer descriptor by default."""
-    return machine.generation >= 11 or machine.target in ("gfx942", "gfx950")
+def stack_is_buffer(function: Function, machine: Machine) -> bool:
+    """Whether the stack is reached through a buffer descriptor."""
+    is_architected = machine.generation >= 11 or machine.target in ("gfx942", "gfx950")
+    return not (is_architected or function.flat_scratch)
 
 
-def preserved(convention: str, machine: Machine) -> set[Location]:
+def preserved(function: Function, machine: Machine) -> set[Location]:
     """The registers that a callee must leave as they were, in all lanes."""
-    if convention in SHADERS:
-        return set()
-    if convention == "amdgpu_gfx":
+    if function.convention == "amdgpu_gfx":
         sgprs = [*range(4, 34), *range(64, 106)]
     else:
         sgprs = [*range(30, 40), *(n for n in range(48, 96) if not n & 8), *range(96, 106)]
+    if stack_is_buffer(function, machine):
+        sgprs += STACK_DESCRIPTOR
     return {
         *(register("s", n) for n in sgprs),
         *(register("ttmp", n) for n in range(16)),
@@ -84,7 +86,7 @@ def by_convention(function: Function, machine: Machine) -> tuple[list[Placement]
 
 
 def _free_sgprs(function: Function, machine: Machine) -> list[int]:
-    taken = set() if has_scratch_instructions(machine) else set(range(4))
+    taken = set(STACK_DESCRIPTOR) if stack_is_buffer(function, machine) else set()
     for name, numbers in _IMPLICIT_SGPRS.items():
         if name not in function.unused_inputs:
             taken.update(numbers)

@@ -2,17 +2,11 @@
 
 from smtsem import memory
 from smtsem.binding.registers import Field, Placement, Word, is_lane_mask
-from smtsem.core.errors import Position
 from smtsem.core.locations import ACTIVE, Location, poison_of
 from smtsem.core.ops import Op
-from smtsem.core.program import Program
 from smtsem.graph import Node
 from smtsem.portable.function import STACK_TOP, Variable, poison_flag
 from smtsem.recorder import Recorder
-
-
-def program_of(recorder: Recorder, position: Position) -> Program:
-    return Program((recorder.finish().step(position),) if recorder.written else ())
 
 
 def first_active(recorder: Recorder, value: Node) -> Node:

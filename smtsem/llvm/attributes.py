@@ -8,6 +8,7 @@ from smtsem.graph import Node
 from smtsem.llvm.ir import Attributes, Definition
 from smtsem.llvm.scope import Elements, Scope, typed
 from smtsem.llvm.types import Type
+from smtsem.portable.function import SHADERS
 
 ON_MEMORY = ("noalias", "readonly", "readnone", "writeonly")
 """Of a parameter. They are judged where memory is accessed."""
@@ -138,10 +139,7 @@ def float_mode(definition: Definition) -> Mode:
             if len(kinds) > 1 or not kinds <= _DENORMALS.keys():
                 raise Unsupported(f'"{attribute}"="{setting}"', definition.position)
             table[key] = _DENORMALS[kinds.pop()]
-    is_shader = definition.convention.startswith("amdgpu_") and definition.convention not in (
-        "amdgpu_kernel",
-        "amdgpu_gfx",
-    )
+    is_shader = definition.convention in SHADERS
     table["ieee"] = (definition.setting("amdgpu-ieee") or str(not is_shader).lower()) == "true"
     table["dx10_clamp"] = definition.setting("amdgpu-dx10-clamp") != "false"
     return Mode.from_json(table)

@@ -12,10 +12,18 @@ from smtsem.core.tools import TRIPLE, run_tool
 from smtsem.llvm.canonical import canonical_text
 from smtsem.llvm.files import expectation
 from smtsem.llvm.outline import Outline, outline_of
-from smtsem.llvm.triples import classic, module_triple, wave_of, with_classic_triple
+from smtsem.llvm.triples import (
+    COMPILED_WITH_FLAT_SCRATCH,
+    FLAT_SCRATCH,
+    classic,
+    module_triple,
+    wave_of,
+    with_classic_triple,
+)
+from smtsem.portable.function import SHADERS
 
 _SHADER_TRIPLE = "amdgcn-amd-amdpal"
-_SHADER = re.compile(r"^[ \t]*define\b[^@]*\bamdgpu_(vs|gs|ps|cs|hs|es|ls|gfx)\b", re.MULTILINE)
+_SHADER = re.compile(rf"^[ \t]*define\b[^@]*\b({'|'.join(SHADERS)}|amdgpu_gfx)\b", re.MULTILINE)
 _PROCESSOR = re.compile(r'"target-cpu"\s*=\s*"([^"]*)"')
 _FEATURES = re.compile(r'"target-features"\s*=\s*"([^"]*)"')
 _WAVE_FEATURE = re.compile(r"[+-]wavefrontsize\d+")
@@ -51,6 +59,12 @@ class Compiler:
         return replace(
             source, text=_FEATURES.sub(self._with_wave, text) if self.wave_asked else text
         )
+
+    def noted_in(self, source: Source) -> Source:
+        """The module, with what else a reader must know of the options."""
+        if any(FLAT_SCRATCH in argument for argument in self.arguments):
+            return replace(source, text=source.text + COMPILED_WITH_FLAT_SCRATCH)
+        return source
 
     def _with_wave(self, attribute: re.Match[str]) -> str:
         kept = [each for each in attribute[1].split(",") if each and not _WAVE_FEATURE.match(each)]
@@ -119,7 +133,7 @@ def validation_proofs(
             name,
             outline.position(name),
             replace(side, function=name if not code else side.function),
-            Side("llvm", outline.only(name), function=name),
+            Side("llvm", compiler.noted_in(outline.only(name)), function=name),
             target=compiler.target,
             wave=compiler.wave_asked,
             expect=expect,

@@ -1,5 +1,7 @@
 """Reads a side that is written in IR."""
 
+from dataclasses import replace
+
 from smtsem.core.mode import Mode
 from smtsem.core.proof import Side
 from smtsem.core.targets import TARGETS, wave_sizes
@@ -8,7 +10,13 @@ from smtsem.llvm.intrinsics import spec_name
 from smtsem.llvm.lifting import lift
 from smtsem.llvm.outline import outline_of
 from smtsem.llvm.parser import parse_function
-from smtsem.llvm.triples import module_triple, processor_of, wave_of
+from smtsem.llvm.triples import (
+    COMPILED_WITH_FLAT_SCRATCH,
+    FLAT_SCRATCH,
+    module_triple,
+    processor_of,
+    wave_of,
+)
 from smtsem.portable.function import Function
 from smtsem.portable.reading import Reading
 from smtsem.pseudocode.library import library
@@ -25,7 +33,10 @@ class IrSide:
         triple = module_triple(outline_of(side.source).code) or ""
         processor = definition.setting("target-cpu") if triple[:3] in ("", "amd") else None
         self.target: str | None = processor or processor_of(triple, definition.position)
-        self.wave: int | None = wave_of(definition.setting("target-features") or "")
+        features = definition.setting("target-features") or ""
+        self.wave: int | None = wave_of(features)
+        was_asked = side.source.text.endswith(COMPILED_WITH_FLAT_SCRATCH)
+        self._flat_scratch = was_asked or FLAT_SCRATCH in features
         self.mode: Mode = float_mode(definition)
 
     def possible_targets(self, wave: int | None) -> list[str]:
@@ -47,4 +58,4 @@ class IrSide:
         ]
 
     def read(self, reading: Reading) -> Function:
-        return lift(self.definition, reading)
+        return replace(lift(self.definition, reading), flat_scratch=self._flat_scratch)

@@ -85,6 +85,7 @@ def function_of(definition: Definition, program: Program, unchecked: set[str]) -
             for name in definition.attributes
             if name.startswith(_NO_INPUT)
         ),
+        has_dead_end=any(each.opcode == "unreachable" for each in definition.instructions()),
         unchecked=frozenset(unchecked),
     )
 

@@ -7,6 +7,9 @@ from smtsem.core.errors import Position, Unsupported
 _VERSIONED = re.compile(r"amdgpu(?:(\d+)(?:\.([0-9a-f]{2}))?)?(?=-|$)")
 _TRIPLE_LINE = re.compile(r'^([ \t]*target\s+triple\s*=\s*")([^"]*)"', re.MULTILINE)
 _FIRST_OF_FAMILY = {"8": "gfx803", "9": "gfx900", "10": "gfx1010", "11": "gfx1100", "12": "gfx1200"}
+FLAT_SCRATCH = "+enable-flat-scratch"
+COMPILED_WITH_FLAT_SCRATCH = f"\n; compiled with -mattr={FLAT_SCRATCH}\n"
+"""Ends a module whose compiler was given that feature, which changes the calling convention."""
 
 
 def processor_of(triple: str, position: Position | None = None) -> str | None:

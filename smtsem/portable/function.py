@@ -12,6 +12,7 @@ from smtsem.core.errors import Position
 from smtsem.core.locations import Location
 from smtsem.core.ops import MEMORY_WIDTH
 from smtsem.core.program import Program
+from smtsem.recorder import Recorder
 
 AXES = "xyz"
 WORKITEM_ID = tuple(Location(f".workitem_id.{axis}", 32, varying=True) for axis in AXES)
@@ -25,6 +26,12 @@ STACK_TOP = Location(".stack_top")
 """Private memory from here up belongs to the function, so no pointer given to it reaches there."""
 
 LARGEST_WORKGROUP = 1024
+SHADERS = tuple(f"amdgpu_{stage}" for stage in ("vs", "gs", "ps", "cs", "hs", "es", "ls"))
+"""The calling conventions of code that the hardware starts, other than kernels."""
+
+
+def program_of(recorder: Recorder, position: Position) -> Program:
+    return Program((recorder.finish().step(position),) if recorder.written else ())
 
 
 def poison_flag(element: Location) -> Location:
@@ -103,8 +110,14 @@ class Function:
     rules: frozenset[str] = frozenset()
     unused_inputs: frozenset[str] = frozenset()
     """Implicit inputs whose SGPRs are free for parameters, such as `dispatch-ptr`."""
+    flat_scratch: bool = False
+    """It is compiled to reach its stack without a buffer descriptor, whatever the target."""
+    has_dead_end: bool = False
+    """Some path is `unreachable`, and a compiler need emit nothing there."""
     unchecked: frozenset[str] = frozenset()
     """Promises and effects that the program does not spell out. A replacement may not add any."""
+    cached_loads: frozenset[str] | None = None
+    """Of PTX: the kinds of load in it that may see a stale value, or another lane's."""
     ordering: tuple[str, ...] = ()
     """Of IR: its volatile and synchronising operations, which one wave alone cannot observe."""
     apart: tuple[Apart, ...] = ()

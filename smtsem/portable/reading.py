@@ -14,3 +14,5 @@ class Reading:
     """Both sides are IR, so arguments may be poison, and so may memory, by `poison_bytes`."""
     tears: bool = False
     """Where lanes collide in a store, each dword has its own winner, as a compiler may have it."""
+    aligns: bool = False
+    """A misaligned access of PTX is undefined, as it is where `before` is portable code."""

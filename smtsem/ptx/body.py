@@ -8,6 +8,7 @@ from smtsem.core.locations import Location
 from smtsem.core.program import Operand, Program, Step
 from smtsem.core.targets import Machine
 from smtsem.portable import flow
+from smtsem.portable.reading import Reading
 from smtsem.ptx.access import Holder, Shape, access
 from smtsem.ptx.flatten import Code
 from smtsem.ptx.forms import Form
@@ -62,8 +63,23 @@ class Body:
                     block.needs |= later - block.sets
                 changed |= len(block.needs) > size
 
-    def program(self, machine: Machine, is_before: bool) -> Program:
-        meetings = self._meetings()
+    def _instructions(self) -> list[Instruction]:
+        return [each.instruction for block in self.blocks for each in block.code]
+
+    def first(self, opcode: str) -> Instruction | None:
+        return next((each for each in self._instructions() if each.opcode == opcode), None)
+
+    def cached_loads(self) -> frozenset[str]:
+        """`ld.global.nc` can only be stale if the code also writes memory."""
+        found = {"ldu"} if self.first("ldu") else set()
+        instructions = self._instructions()
+        stores = [each for each in instructions if each.opcode in ("st", "atom", "red")]
+        if any(not _spaces(each) & {"param", "shared", "local"} for each in stores):
+            found |= {"ld.global.nc" for each in instructions if "nc" in each.form.qualifiers}
+        return frozenset(found)
+
+    def program(self, reading: Reading) -> Program:
+        machine, meetings = reading.machine, self._meetings()
         blocks = []
         for index, block in enumerate(self.blocks):
             steps = []
@@ -74,7 +90,7 @@ class Body:
                     not instruction.guard_negated if instruction.guard else None,
                     bool(instruction.guard) or any(self._is_kept(r, in_loop) for r in each.writes),
                     instruction.mnemonic if instruction.form in meetings else "",
-                    is_before,
+                    reading.aligns,
                     sum(self.extents.get(word, 0) for word in _spaces(instruction)),
                 )
                 steps += _steps(each, setting, machine)

@@ -46,7 +46,7 @@ def with_contractions(code: Code, names: Names) -> Code:
 def _may_fuse(instruction: Instruction, opcode: str) -> bool:
     form = instruction.form
     return (
-        form.definition.names[0][0] == opcode
+        instruction.opcode == opcode
         and form.ports[0].type.element.is_float
         and not form.qualifiers & {"rn", "rz", "rm", "rp"}
     )

@@ -32,7 +32,8 @@ class Setting(NamedTuple):
     """Lanes that do not run it may still need what its destinations held."""
     meeting: str = ""
     """Its mnemonic, if threads on other paths might meet it at an instruction of that name."""
-    is_before: bool = False
+    aligns: bool = False
+    """A misaligned access is undefined."""
     extent: int = 0
     """Where the variables end in the space that it accesses; 0 if that is not known."""
 
@@ -86,7 +87,7 @@ class _PtxLowering(Lowering):
         if setting.guard is not None:
             guard = recorder.input(GUARD) if setting.guard else recorder.not_(recorder.input(GUARD))
         self.running = recorder.and_(active, guard)
-        self.constants["BEFORE"] = Value(recorder.const(setting.is_before, 1))
+        self.constants["ALIGNS"] = Value(recorder.const(setting.aligns, 1))
         self.constants["EXTENT"] = setting.extent
         self.constants["ACTIVE"] = Value(self.running)
         self.constants["SKIPPED"] = Value(recorder.and_(active, recorder.not_(guard)))

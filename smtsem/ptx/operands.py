@@ -107,6 +107,10 @@ class Instruction:
     target: Target | None = None
     """Where the lanes go that run it, if it `jumps`. None ends them."""
 
+    @property
+    def opcode(self) -> str:
+        return self.mnemonic.partition(".")[0]
+
 
 def registers_in(operand: object) -> list[Register]:
     if isinstance(operand, Register):

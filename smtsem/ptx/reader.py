@@ -1,15 +1,15 @@
 """Reads a PTX fragment, function or kernel."""
 
 import math
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 from smtsem.core.errors import InputError, Position, Unsupported, suggestion
+from smtsem.core.locations import UNDEFINED
 from smtsem.core.program import Program
 from smtsem.core.proof import Side
-from smtsem.core.targets import Machine
 from smtsem.holes import Hole
-from smtsem.portable.function import LARGEST_WORKGROUP, Function, Variable
+from smtsem.portable.function import LARGEST_WORKGROUP, Function, Variable, program_of
+from smtsem.portable.reading import Reading
 from smtsem.ptx.access import settle_widths
 from smtsem.ptx.body import Body
 from smtsem.ptx.contraction import with_contractions
@@ -20,19 +20,13 @@ from smtsem.ptx.scopes import Names, Scope, Symbol
 from smtsem.ptx.syntax import Block, Declaration, Module, Procedure, parse
 from smtsem.recorder import Recorder
 
-_Lower = Callable[[Body], Program]
 
-
-def read_ptx(
-    side: Side, machine: Machine, holes: Sequence[Hole] = (), is_before: bool = False
-) -> Function:
-    """`is_before`: the code is a claim's `before`, whose accesses are taken to be aligned."""
-    lower = partial(Body.program, machine=machine, is_before=is_before)
+def read_ptx(side: Side, reading: Reading, holes: Sequence[Hole] = ()) -> Function:
     module, start = parse(side.source), side.source.start
     is_fragment = any(not isinstance(item, Declaration) for item in module.outside)
     if side.function is None and is_fragment:
-        return _fragment(module, lower, Names(holes), start)
-    return _procedure(module, _chosen(module, side.function, start), lower, Names(holes))
+        return _fragment(module, reading, Names(holes), start)
+    return _procedure(module, _chosen(module, side.function, start), reading, Names(holes))
 
 
 def _chosen(module: Module, name: str | None, start: Position) -> Procedure:
@@ -78,7 +72,7 @@ def _extents(variables: list[Storage]) -> dict[str, int]:
     return {each.space: each.size and (each.address or 0) + each.size for each in used}
 
 
-def _fragment(module: Module, lower: _Lower, names: Names, start: Position) -> Function:
+def _fragment(module: Module, reading: Reading, names: Names, start: Position) -> Function:
     scope = Scope(names, is_open=True)
     body = _body(Flattener(module, scope), module.outside, scope, [], start)
     public = [register for register in names.registers.values() if register.is_public]
@@ -90,11 +84,12 @@ def _fragment(module: Module, lower: _Lower, names: Names, start: Position) -> F
         "fragment",
         tuple(_variable(register.name, register) for register in inputs),
         tuple(_variable(register.name, register) for register in outputs),
-        _program(body, inputs, names, lower),
+        _program(body, inputs, names, reading),
+        cached_loads=body.cached_loads(),
     )
 
 
-def _procedure(module: Module, procedure: Procedure, lower: _Lower, names: Names) -> Function:
+def _procedure(module: Module, procedure: Procedure, reading: Reading, names: Names) -> Function:
     globals_ = Scope(names)
     for item in module.outside:
         if isinstance(item, Declaration):
@@ -108,6 +103,8 @@ def _procedure(module: Module, procedure: Procedure, lower: _Lower, names: Names
     results = {each.name: scope.declare(each) for each in procedure.results}
     returned = registers_in(tuple(results.values()))
     body = _body(Flattener(module, globals_), procedure.body, scope, returned, procedure.position)
+    if not procedure.is_kernel and (exit_ := body.first("exit")):
+        raise Unsupported("exit, unless a kernel holds the code", exit_.position)
     if procedure.is_kernel:  # other code may be handed the address of any variable
         body.extents = _extents(names.storage)
     elif "local" in _extents(names.storage):
@@ -115,18 +112,33 @@ def _procedure(module: Module, procedure: Procedure, lower: _Lower, names: Names
     body.needs.update(set(returned) - body.writes.keys())
     tunings = {name: (*numbers, 1, 1, 1)[:3] for name, numbers in procedure.tunings}
     required = tunings.get("reqntid")
+    promises = _aligned_pointers(procedure, parameters, reading) if reading.aligns else Program()
     return Function(
         procedure.name,
         procedure.position,
         "kernel" if procedure.is_kernel else "function",
         tuple(_variable(name, symbol) for name, symbol in parameters.items()),
         tuple(_variable(name, symbol) for name, symbol in results.items()),
-        _program(body, registers_in(tuple(parameters.values())), names, lower),
+        promises.then(_program(body, registers_in(tuple(parameters.values())), names, reading)),
+        cached_loads=body.cached_loads(),
         workgroup_size=(required[0], required[1], required[2]) if required else None,
         largest_workgroup=min(
             math.prod(tunings.get("maxntid", [LARGEST_WORKGROUP])), LARGEST_WORKGROUP
         ),
     )
+
+
+def _aligned_pointers(
+    procedure: Procedure, parameters: dict[str, Symbol], reading: Reading
+) -> Program:
+    """Makes it undefined to launch a kernel with a pointer that breaks its `.ptr .align`."""
+    recorder = Recorder(reading.machine.wave)
+    for declaration in procedure.parameters if procedure.is_kernel else ():
+        if low_bits := (declaration.alignment(of_pointee=True) or 1).bit_length() - 1:
+            pointer = recorder.read(registers_in(parameters[declaration.name])[0].location)
+            is_odd = recorder.not_(recorder.is_zero(recorder.resize(pointer, low_bits)))
+            recorder.write(UNDEFINED, recorder.or_(recorder.read(UNDEFINED), is_odd))
+    return program_of(recorder, procedure.position)
 
 
 def _variable(name: str, symbol: Symbol) -> Variable:
@@ -137,15 +149,15 @@ def _variable(name: str, symbol: Symbol) -> Variable:
     return Variable(name, elements)
 
 
-def _program(body: Body, inputs: list[Register], names: Names, lower: _Lower) -> Program:
+def _program(body: Body, inputs: list[Register], names: Names, reading: Reading) -> Program:
     """The body, after a step that gives unspecified values to what it may read unset."""
     unset = body.needs.difference(inputs)
     if not unset:
-        return lower(body)
+        return body.program(reading)
     recorder = Recorder(32)  # nothing in it depends on the wave's size
     for register in names.registers.values():
         if register in unset:
             likely = recorder.const(0, register.width)
             value = recorder.unspecified("ptx-unset-register", likely, recorder.true)
             recorder.write(register.location, value)
-    return Program((recorder.finish().step(body.position),)).then(lower(body))
+    return program_of(recorder, body.position).then(body.program(reading))

@@ -88,7 +88,7 @@ class Scope:
             raise InputError("only a register can be narrower than a byte", declaration.position)
         element = length * type_.width // 8
         size = element * math.prod(declaration.dimensions)
-        alignment = _alignment(declaration) or element
+        alignment = declaration.alignment() or element
         if declaration.space != "param":
             self.names.storage.append(Storage(declaration.space, size, alignment))
             return self.names.storage[-1]
@@ -215,14 +215,3 @@ class Scope:
         if isinstance(a, Real) or isinstance(b, Real):
             raise Unsupported("arithmetic on float constants")
         raise InputError(f"{symbol} takes constants")
-
-
-def _alignment(declaration: Declaration) -> int | None:
-    for name, numbers in declaration.attributes:
-        if name == "ptr":  # what follows describes the memory that it points to
-            break
-        if name == "align":
-            if len(numbers) != 1 or numbers[0].bit_count() != 1:
-                raise InputError("an alignment is a power of two", declaration.position)
-            return numbers[0]
-    return None

@@ -36,6 +36,17 @@ class Declaration:
     """One that is left open is 0."""
     position: Position
 
+    def alignment(self, of_pointee: bool = False) -> int | None:
+        """An `.align` after `.ptr` describes the memory that the parameter points to."""
+        after_ptr = False
+        for name, numbers in self.attributes:
+            after_ptr |= name == "ptr"
+            if name == "align" and after_ptr == of_pointee:
+                if len(numbers) != 1 or numbers[0].bit_count() != 1:
+                    raise InputError("an alignment is a power of two", self.position)
+                return numbers[0]
+        return None
+
 
 @dataclass(frozen=True)
 class Label:

@@ -13,6 +13,7 @@ from smtsem.core.obligation import Obligation
 from smtsem.core.proof import Side
 from smtsem.executor import DEFAULT_UNROLL, Executor
 from smtsem.graph import Node, cone
+from smtsem.portable.reading import Reading
 from smtsem.prover.solver import Solver
 from smtsem.ptx.reader import read_ptx
 from smtsem.synth.operations import BITWISE, COMMON, Operation, operations_on, sketch_operations
@@ -86,7 +87,7 @@ def synthesize_function(
 
 def _binding(before: Side, request: Request, output: str | None) -> dict[str, str]:
     """A fragment's inputs in v0 and upward by name, and its last result above them."""
-    code = read_ptx(before, request.machine)
+    code = read_ptx(before, Reading(request.machine))
     if code.kind != "fragment":
         return {}
     if any(each.width > 32 for each in (*code.parameters, *code.results)):

@@ -1,7 +1,9 @@
 """What machine code may assume and must preserve. Each case has a right and a wrong listing."""
 
+from dataclasses import replace
+
 import pytest
-from ir_proofs import against, decide, function, side
+from ir_proofs import against, compiled, decide, function, needs_llvm_22, results_of, side
 
 RETURN = "|s_setpc_b64 s[30:31]"
 IDENTITY = function("i32 (i32 %a)", "ret i32 %a")
@@ -172,3 +174,40 @@ def test_the_workgroup_size_of_ptx_is_an_implicit_argument_of_ir(offset, verdict
         "%n = load i16, ptr addrspace(4) %q | %d = zext i16 %n to i32 | ret i32 %d",
     )
     assert decide(side("mov.u32 d, %ntid.x;", "ptx"), side(ir)).verdict == verdict
+
+
+def test_the_descriptor_of_the_stack_is_preserved_where_there_is_one():
+    code = "s_mov_b32 s3, 0" + RETURN
+    flat = function('i32 (i32 %a) "target-features"="+enable-flat-scratch"', "ret i32 %a")
+    assert against(IDENTITY, code, "gfx900").verdict == "refuted"
+    assert against(flat, code, "gfx900").verdict == "proved"
+    assert against(IDENTITY, code, "gfx942").verdict == "proved"
+
+
+@needs_llvm_22
+def test_flat_scratch_in_the_compilers_options_frees_the_descriptor():
+    ir = function("i32 (i32 inreg %a)", "%r = mul i32 %a, 99 | ret i32 %r")
+    [result] = results_of(compiled(ir, "gfx900", "-mattr=+enable-flat-scratch"))
+    assert result.verdict == "proved"
+
+
+def test_ending_the_wave_does_not_stand_for_going_on():
+    def verdict(code):
+        assembly = side(f"v_mov_b32 v1, v0|{code}".replace("|", "\n"), "asm")
+        fragment, bind = side("mov.b32 d, a;", "ptx"), {"a": "v0", "d": "v1"}
+        return decide(fragment, assembly, target="gfx942", bind=bind).verdict
+
+    assert verdict("s_endpgm") == "proved"
+    assert verdict("s_cbranch_scc0 on|s_endpgm|on:|s_mov_b64 exec, 0") == "unsupported"
+    shader = function("amdgpu_ps float (float %v)", "ret float %v")
+    assert against(shader, "s_endpgm").verdict == "unsupported"
+
+
+def test_only_its_own_unreachable_lets_a_kernel_run_off_its_end():
+    kernel = function("amdgpu_kernel void ()", "ret void")
+    module = kernel + function("void ()", "unreachable").replace("@f", "@g")
+    before = replace(side(module), function="f")
+    code = "f:|s_nop 0" + DESCRIPTOR.format(0)
+    assert (
+        decide(before, side(code.replace("|", "\n"), "asm"), target="gfx942").verdict == "unknown"
+    )

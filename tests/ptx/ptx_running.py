@@ -8,11 +8,12 @@ from smtsem.emulator.arrays import integers, row
 from smtsem.emulator.domain import Emulator
 from smtsem.executor.run import Executor
 from smtsem.executor.state import State
+from smtsem.portable.reading import Reading
 from smtsem.ptx.reader import read_ptx
 
 
 def read(text, wave=32, function=None):
-    return read_ptx(Side("ptx", Source(text), function=function), Machine("gfx1100", wave))
+    return read_ptx(Side("ptx", Source(text), function=function), Reading(Machine("gfx1100", wave)))
 
 
 def run(text, wave=32, exec_mask=-1, function=None, **inputs):

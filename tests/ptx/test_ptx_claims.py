@@ -132,3 +132,26 @@ def test_a_fragment_against_a_translators_ir():
     assert result_of(ptx, ir, "llvm", outputs=(Source("d"),)).verdict == "proved"
     assert result_of(ptx, ir.replace("fadd", "fsub"), "llvm").verdict == "refuted"
     assert "named like one of d, t" in result_of(ptx, ir.replace("%d", "%r"), "llvm").reason
+
+
+@pytest.mark.parametrize(("alignment", "verdict"), [(8, "proved"), (4, "refuted")])
+def test_merged_loads_must_be_aligned(alignment, verdict):
+    def kernel(loads):
+        return f""".entry k(.param .u64 .ptr .global .align {alignment} from) {{
+            .reg .b64 p; .reg .b32 a, b; ld.param.u64 p, [from]; {loads}
+            add.u32 a, a, b; st.global.u32 [p], a;
+        }}"""
+
+    apart = kernel("ld.global.u32 a, [p]; ld.global.u32 b, [p+4];")
+    assert result_of(apart, kernel("ld.global.v2.u32 {a, b}, [p];"), "ptx").verdict == verdict
+
+
+def test_a_load_that_may_be_stale_cannot_be_brought_in():
+    plain = "st.global.u32 [p], a; ld.global.u32 d, [p];"
+    stale = plain.replace("ld.global", "ld.global.nc")
+    assert result_of(stale, plain, "ptx").verdict == "proved"
+    assert result_of(plain, stale, "ptx").verdict == "unsupported"
+
+
+def test_exit_is_not_taken_for_a_return():
+    assert result_of(".func f() { ret; }", ".func f() { exit; }", "ptx").verdict == "unsupported"
