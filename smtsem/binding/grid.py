@@ -57,10 +57,13 @@ def assumptions(function: Function, wave: int) -> list[Step]:
     recorder, read = Recorder(wave), locations_read(function.program)
     mask, size = recorder.read_all(mask_halves("exec", wave)), function.workgroup_size
     facts = [recorder.not_(recorder.is_zero(mask))]
-    if function.kind == "kernel" and size:
+    if size:
         total = recorder.const(prod(size), 32)
         exists = recorder.compare("ult", _place_in_workgroup(recorder, function), total)
-        facts = [recorder.eq(mask, recorder.ballot(exists))]
+        if function.kind == "kernel":
+            facts = [recorder.eq(mask, recorder.ballot(exists))]
+        else:
+            facts.append(recorder.or_(recorder.not_(recorder.read(ACTIVE)), exists))
     elif function.kind == "kernel":
         above = recorder.make("add", mask, recorder.const(1, wave))
         facts.append(recorder.is_zero(recorder.and_(mask, above)))

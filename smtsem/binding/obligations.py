@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from smtsem.binding import overlaps
 from smtsem.binding.against_code import AgainstCode, may_reread_arguments
 from smtsem.binding.entry import kernarg_offsets
-from smtsem.binding.pairs import ensuring_in_active_lanes, lone_obligation, pair_obligation
+from smtsem.binding.pairs import (
+    ensuring_in_active_lanes,
+    lone_obligation,
+    pair_obligation,
+    refuse_promises,
+)
 from smtsem.binding.probes import probed_byte
 from smtsem.core.errors import InputError, Source
 from smtsem.core.locations import SPACES, Location, display_order, locations_named
@@ -28,29 +33,41 @@ if TYPE_CHECKING:
 
 PORTABLE = ("llvm", "ptx")
 _TARGET_FOR_PTX = "gfx1100"
+_SAME_INTRINSICS = {
+    "gfx810": "gfx803",
+    "gfx904": "gfx900",
+    **dict.fromkeys(["gfx940", "gfx941"], "gfx942"),
+    **dict.fromkeys(["gfx1010", "gfx1011", "gfx1012", "gfx1013"], "gfx1030"),
+}
+"""Targets whose machine code is not modelled, each with one on which IR means the same."""
 
 
 def obligation_for(proof: Proof, holes: Sequence[Hole] = ()) -> Obligation:
     """Where the order of accesses may matter, this is the first of up to three.
 
     It is the claim as it stands, unless that is unlikely to hold. The next assumes that the
-    promised overlaps do not happen, and the last looks for a counterexample without them.
+    promised overlaps do not happen, and the last looks for a counterexample without them, and
+    without anything else that `before` leaves to a compiler.
     """
     binder = _Binder(proof, holes)
-    plain, pairs = binder.obligation(tears=False)
-    if not pairs:
-        return plain
-    torn = cache(lambda: binder.obligation(tears=True))
+    plain, pairs, inexact = binder.obligation()
+    torn = cache(lambda: binder.obligation(tears=True)[:2])
 
     def for_refuting() -> Obligation:
-        return overlaps.undefined_on(*torn(), proof.position)
+        if not inexact:
+            return overlaps.undefined_on(*torn(), proof.position)
+        loose, its_pairs, _ = binder.obligation(tears=True, loose=True)
+        loose = overlaps.undefined_on(loose, its_pairs, proof.position)
+        return replace(loose, doubt=f"the sides differ, but {inexact} may allow that")
 
     def for_proving() -> Obligation:
         return replace(overlaps.assuming(*torn(), proof.position), relaxed=for_refuting)
 
+    if not pairs and not inexact:
+        return plain
     if any(pair.is_often_used for pair in pairs):
         return for_proving()
-    only_races = all(pair.kind == "race" for pair in pairs)
+    only_races = all(pair.is_race for pair in pairs)
     return replace(plain, relaxed=for_refuting if only_races else for_proving)
 
 
@@ -70,6 +87,7 @@ class _Binder:
             for i, side in enumerate(self.sides)
             if side.language not in PORTABLE
         }
+        self._before_is_portable = proof.before is not None and 0 not in self.code
 
     def _listing(self, side: Side, ir: "IrSide | None") -> Listing:
         if ir:
@@ -82,6 +100,8 @@ class _Binder:
     def _machines(self) -> list[Machine]:
         """Portable code runs where the other side does. IR has the mode of its attributes."""
         proof, stated = self.proof, [each for each in self.ir if each]
+        if len(stated) == len(self.sides) and proof.target:
+            proof = replace(proof, target=_SAME_INTRINSICS.get(proof.target, proof.target))
         targets = [s.target or its.target for s, its in zip(self.sides, self.listings, strict=True)]
         if all(side.language in PORTABLE for side in self.sides):
             targets.append(self._default_target())
@@ -107,14 +127,26 @@ class _Binder:
         shared = [target for target in options[0] if all(target in each for each in options)]
         return next(iter(shared + options[-1]), _TARGET_FOR_PTX)
 
-    def _function(self, index: int, tears: bool) -> Function:
+    @cached_property
+    def _after(self) -> Function:
+        return self._function(len(self.sides) - 1, tears=False, loose=False)
+
+    def _functions(self, tears: bool, loose: bool) -> list[Function]:
+        """The portable sides."""
+        before = [self._function(0, tears, loose)] if self._before_is_portable else []
+        return before if 1 in self.code else [*before, self._after]
+
+    def _function(self, index: int, tears: bool, loose: bool) -> Function:
         is_after = index == len(self.sides) - 1
+        forwards = not is_after and not overlaps.reloads(self.code.get(1) or self._after.program)
         reading = Reading(
             self.machines[index],
             is_after,
             poison_comes_in=len(self.ir) == 2 and all(self.ir),
-            tears=tears and not is_after,
-            aligns=self.proof.before is not None and 0 not in self.code,
+            tears=tears,
+            forwards=forwards,
+            loose=loose,
+            aligns=self._before_is_portable,
         )
         if ir := self.ir[index]:
             return ir.read(reading)
@@ -122,12 +154,16 @@ class _Binder:
 
         return read_ptx(self.sides[index], reading, self.holes)
 
-    def obligation(self, tears: bool) -> tuple[Obligation, list[Apart]]:
-        """With the accesses that `before` keeps apart."""
+    def obligation(
+        self, tears: bool = False, loose: bool = False
+    ) -> tuple[Obligation, list[Apart], str]:
+        """With the accesses that `before` keeps apart, and what is inexact in it."""
         proof, machine, prologue = self.proof, self.machines[-1], Program()
-        functions = [self._function(i, tears) for i in range(len(self.sides)) if i not in self.code]
+        functions = self._functions(tears, loose)
         function = functions[0]
-        pairs = list(function.apart) if proof.before and 0 not in self.code else []
+        pairs = list(function.apart) if self._before_is_portable else []
+        if 0 in self.code:
+            refuse_promises(sorted(function.unchecked), function)
         if function.kind == "kernel" and 1 in self.code and may_reread_arguments(self.code[1]):
             size = kernarg_offsets(function)[1]
             program, more = overlaps.apart_from_arguments(function.program, size, machine.wave)
@@ -151,7 +187,7 @@ class _Binder:
         obligation = self._with_keys(obligation, functions, prologue)
         if not proof.before and function.kind != "fragment":
             obligation = ensuring_in_active_lanes(obligation)
-        return obligation, pairs
+        return obligation, pairs, function.inexact if self._before_is_portable else ""
 
     def _must_return(self, function: Function) -> bool:
         """A shader runs on into its epilogue, and llc emits nothing for `unreachable`."""

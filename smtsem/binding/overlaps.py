@@ -23,6 +23,17 @@ _MOST_PAIRS = 400
 _RACE = "the sides differ only where accesses overlap in a way that a compiler may assume away"
 
 
+def reloads(program: Program) -> bool:
+    """Whether it loads from global memory or LDS after a store there."""
+    stored = set()
+    for op in (op for step in program.steps for op, _ in step.routine.code):
+        if op.name == "store" and op.params[0] != "private":
+            stored.add(op.params[0])
+        elif op.name == "load" and op.params[0] in stored:
+            return True
+    return False
+
+
 def apart_from_arguments(program: Program, size: int, wave: int) -> tuple[Program, list[Apart]]:
     """A kernel's program, made to note its global stores; none of them reaches its arguments."""
     segment = Access("memory", KERNARG_POINTER, Location(".kernarg enabled", 1, True), size)
@@ -64,12 +75,15 @@ def _meets(recorder: Recorder, a: Access, b: Access, kind: str, other: Node) -> 
         recorder.read(a.enabled),
         recorder.gather(recorder.read(b.enabled), other),
     ]
+    lane = recorder.resize(recorder.lane, other.width)
     if a.space == "private":
-        conditions.append(recorder.eq(recorder.resize(recorder.lane, other.width), other))
+        conditions.append(recorder.eq(lane, other))
+    if kind == "forwarded":
+        conditions.append(recorder.not_(recorder.eq(lane, other)))
     if a == b:
         conditions.append(recorder.not_(recorder.is_zero(distance)))
     elif kind == "race":  # A compiler keeps the order of what overlaps within one lane.
-        own = _meets(recorder, a, b, "promised", recorder.resize(recorder.lane, other.width))
+        own = _meets(recorder, a, b, "promised", lane)
         conditions.append(recorder.not_(own))
     return recorder.and_(*conditions)
 
@@ -85,7 +99,7 @@ def assuming(obligation: Obligation, pairs: Sequence[Apart], position: Position)
         saving.write(saved, saving.input(each))
         recorder.write(each, recorder.input(saved))
     judge = Recorder(wave)
-    for number, pair in enumerate([each for each in pairs if each.kind != "race"][:_MOST_PAIRS]):
+    for number, pair in enumerate([each for each in pairs if not each.is_race][:_MOST_PAIRS]):
         other = judge.input(other_lane(wave))
         broken = judge.or_(*[_meets(judge, a, b, pair.kind, other) for a, b in _both_ways(pair)])
         verdict = Location(f".apart {number}", 1, varying=True)

@@ -36,6 +36,7 @@ def pair_obligation(before: Function, after: Function, wave: int, with_poison: b
     parameters, results = _matched(before, after)
     _check_promises(before, after, with_poison)
     _check_pointers(before, after)
+    results += zip(before.effects, after.effects, strict=True)
     starts, ends = [Recorder(wave), Recorder(wave)], [Recorder(wave), Recorder(wave)]
     for old, new in parameters:
         unpack(starts[1], new.elements, starts[1].concat(*map(starts[1].input, old.elements[::-1])))
@@ -56,13 +57,14 @@ def pair_obligation(before: Function, after: Function, wave: int, with_poison: b
         program_of(start, each.position).then(each.program).then(_ending(end, each))
         for start, each, end in zip(starts, (before, after), ends, strict=True)
     )
+    is_in_grid = before.kind == "kernel" or before.workgroup_size
     return Obligation(
         wave,
         old_program,
         new_program,
         tuple(compared),
         frozenset(each for each in compared if each.varying),
-        tuple(grid.assumptions(before, wave)) if before.kind == "kernel" else (),
+        tuple(grid.assumptions(before, wave)) if is_in_grid else (),
         setup=free_stand_ins(before, before.program.then(after.program), wave),
         rules=before.rules | after.rules,
     )
@@ -165,6 +167,11 @@ def _by_name(before: Function, after: Function) -> tuple[Pairs, Pairs]:
     return parameters, results
 
 
+def refuse_promises(added: list[str], after: Function) -> None:
+    if added:
+        raise Unsupported(f"only `after` has {added[0]}", after.position)
+
+
 def _check_promises(before: Function, after: Function, both_are_ir: bool) -> None:
     added = sorted(after.unchecked - before.unchecked)
     if before.cached_loads is not None:  # IR has its own ways to promise that memory is constant
@@ -174,9 +181,10 @@ def _check_promises(before: Function, after: Function, both_are_ir: bool) -> Non
     if after.largest_workgroup < before.largest_workgroup and not before.workgroup_size:
         added.append("a smaller workgroup")
     if both_are_ir and before.ordering != after.ordering:
-        raise Unsupported("a change to volatile or synchronising operations", after.position)
-    if added:
-        raise Unsupported(f"only `after` has {added[0]}", after.position)
+        raise Unsupported("a change to fences or atomic accesses", after.position)
+    for effect in sorted({*before.effects} ^ {*after.effects}, key=lambda each: each.name)[:1]:
+        raise Unsupported(f"only one side has `{effect.name}`", after.position)
+    refuse_promises(added, after)
     old, new = (
         [
             (v.extension, v.in_sgprs, [e.width for e in v.elements])

@@ -18,9 +18,14 @@ _SAME_INSTRUCTIONS = {
     **{f"gfx110{stepping}": "gfx1100" for stepping in range(1, 4)},
     **{f"gfx115{stepping}": "gfx1150" for stepping in range(1, 4)},
     "gfx1201": "gfx1200",
+    **dict.fromkeys(["carrizo", "iceland", "tonga", "tongapro", "fiji"], "gfx803"),
+    **dict.fromkeys(["polaris10", "polaris11"], "gfx803"),
 }
 _FEATURES = re.compile(r"(:(xnack|sramecc)[+-]){1,2}$")
-_NOT_MODELLED = re.compile(r"gfx(60[0-2]|70[0-5]|810|904|94[01]|101[0-3]|125[01])")
+_NOT_MODELLED = re.compile(
+    r"gfx(60[0-2]|70[0-5]|810|904|94[01]|101[0-3]|125[01]|[\d-]+generic)"
+    r"|tahiti|pitcairn|verde|hainan|oland|kaveri|hawaii|kabini|mullins|bonaire|stoney"
+)
 
 
 @cache

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from smtsem import memory
 from smtsem.core.errors import Unsupported
-from smtsem.core.locations import SPACES
+from smtsem.core.locations import SPACES, Location
 from smtsem.graph import Node
 from smtsem.llvm.allocas import START, Alloca, outside
 from smtsem.llvm.attributes import misaligned
 from smtsem.llvm.conflicts import Conflicts, piece_of
 from smtsem.llvm.ir import Definition, Instruction
-from smtsem.llvm.operations import recast
+from smtsem.llvm.operations import or_poison, recast
 from smtsem.llvm.pointers import ACCESSES, UNKNOWN, Pointers, accessed_type, address_of
 from smtsem.llvm.scope import Element, Elements, Scope
-from smtsem.llvm.types import CONSTANT_SPACE, SPACE_NAMES, Type
+from smtsem.llvm.types import CONSTANT_SPACE, POINTER_WIDTHS, SPACE_NAMES, Type
 from smtsem.portable.function import STACK_TOP, poison_bytes
 from smtsem.portable.reading import Reading
 from smtsem.pseudocode.values import Value
@@ -30,24 +30,56 @@ class Accesses:
         self.pointers = Pointers(definition)
         self.unchecked: set[str] = set()
         self._accesses = [each for each in definition.instructions() if each.opcode in ACCESSES]
+        self._lifetimes = [each for each in definition.instructions() if each.calls("lifetime")]
+        self._stored: dict[Instruction, Elements] = {}
         self._allocas: dict[str, Alloca] = {}
         self.conflicts = Conflicts(definition, self.pointers)
 
     def _alloca_of(self, access: Instruction) -> str | None:
         return self.pointers.sole(address_of(access), "alloca")
 
+    def reach_memory(self) -> bool:
+        return not all(map(self._alloca_of, self._accesses))
+
     def allocate(self, scope: Scope, instruction: Instruction) -> Elements:
         mine = [each for each in self._accesses if self._alloca_of(each) == instruction.name]
-        self._allocas[instruction.name] = Alloca(instruction, mine)
-        self._allocas[instruction.name].clear(scope)
+        self._allocas[instruction.name] = alloca = Alloca(instruction, mine)
+        alloca.clear(scope)
+        if any(each.calls("lifetime.start") for each in self._markers(instruction.name)):
+            alloca.set_dead(scope, True)
         return [Element(scope.recorder.const(START, instruction.type.size), scope.recorder.false)]
+
+    def _markers(self, alloca: str | None) -> list[Instruction]:
+        return [each for each in self._lifetimes if each.operands[-1].name == alloca]
+
+    def mark_lifetime(self, scope: Scope, marker: Instruction) -> None:
+        if alloca := self._allocas.get(marker.operands[-1].name):
+            alloca.set_dead(scope, marker.calls("lifetime.end"))
+            alloca.clear(scope)
 
     def address_of_global(self, scope: Scope, name: str) -> Elements:
         """Where the compiler puts a variable is only known if it is a kernel's one in LDS."""
-        alone = len(self.definition.globals) == 1 and self.definition.convention == "amdgpu_kernel"
-        if not alone or SPACE_NAMES.get(self.definition.globals[name].space) != "lds":
+        recorder, variables = scope.recorder, self.definition.globals
+        variable, is_kernel = variables[name], self.definition.is_kernel
+        if len(variables) == 1 and is_kernel and SPACE_NAMES[variable.space] == "lds":
+            return [Element(recorder.const(0, 32), recorder.false)]
+        if not self.reading.poison_comes_in:
             raise Unsupported(f"the address of the variable @{name}")
-        return [Element(scope.recorder.const(0, 32), scope.recorder.false)]
+        if len(variables) > 1 or variable.is_constant:
+            scope.pass_over(f"what a compiler knows of the variable @{name}")
+        address = recorder.input(Location(f"@{name}", POINTER_WIDTHS[variable.space]))
+        address = recorder.and_(address, recorder.const(-variable.alignment, address.width))
+        self.assume_object(scope, address, variable.type.stride, variable.space)
+        return [Element(address, recorder.false)]
+
+    def assume_object(self, scope: Scope, address: Node, size: int, space: int) -> None:
+        """IR may take it that no object wraps round its space or lies at flat address 0."""
+        if self.reading.is_after or not self.reading.poison_comes_in:
+            return
+        recorder = scope.recorder
+        scope.undefined_where(recorder.compare("ult", _plus(scope, address, size), address))
+        if space == 0 and "null_pointer_is_valid" not in self.definition.attributes:
+            scope.undefined_where(recorder.is_zero(address))
 
     def access(
         self, scope: Scope, instruction: Instruction, operands: Sequence[Elements], block: int
@@ -59,7 +91,10 @@ class Accesses:
         scope.undefined_where(misaligned(scope, pointer.bits, instruction.alignment))
         alloca = self._allocas.get(self._alloca_of(instruction) or "")
         space = SPACE_NAMES[address_of(instruction).type.space]
-        if not alloca:
+        dead = recorder.false
+        if alloca:
+            dead = self._check_alloca(scope, instruction, alloca)
+        else:
             self._check_permission(scope, instruction, pointer.bits, space)
             self.conflicts.note(scope, instruction, pointer.bits, block)
         if instruction.opcode not in ("load", "store"):
@@ -76,7 +111,7 @@ class Accesses:
                     if alloca
                     else self._load(scope, space, address, size)
                 )
-                result += _loaded(scope, cells, piece)
+                result += [or_poison(scope, each, dead) for each in _loaded(scope, cells, piece)]
                 continue
             value = _whole_bytes(scope, pending[: piece.leaf_count])
             pending = pending[piece.leaf_count :]
@@ -86,7 +121,24 @@ class Accesses:
             else:
                 together = piece_of(instruction) if self.reading.tears else size
                 self._store_in_parts(scope, space, address, value, together)
+        may_forward = self.reading.forwards and not alloca and space != "private"
+        if is_store:
+            self._stored[instruction] = operands[0]
+        elif may_forward and (store := self.conflicts.store_read_back()):
+            recorder.lean_on("ir-forwarding", recorder.true)
+            return self._stored[store]
         return result
+
+    def _check_alloca(self, scope: Scope, access: Instruction, alloca: Alloca) -> Node:
+        """Gives whether the access is outside the alloca's lifetime."""
+        recorder, name = scope.recorder, self._alloca_of(access) or ""
+        dead = recorder.read(alloca.dead) if self._markers(name) else recorder.false
+        if access.opcode == "store":
+            changes_constant = name[0] == "@" and bool(access.text)  # its filling has no text
+            scope.undefined_where(recorder.true if changes_constant else dead)
+        if self.reading.is_after and access.alignment > alloca.alignment:
+            scope.undefined_where(recorder.true)
+        return dead
 
     def _store_in_parts(
         self, scope: Scope, space: str, address: Node, value: Elements, together: int
@@ -156,10 +208,17 @@ class Accesses:
             scope.undefined_where(recorder.true)
         if "write" in kinds and pointer.type.space == CONSTANT_SPACE:
             scope.undefined_where(recorder.true)
+        self.assume_object(scope, address, size, pointer.type.space)
         if name := self.pointers.sole(pointer, "global"):
-            scope.undefined_where(
-                outside(scope, address, size, self.definition.globals[name].type.stride)
-            )
+            variable, [start] = self.definition.globals[name], self.address_of_global(scope, name)
+            # An LDS array of no size gets one at the launch.
+            if (
+                variable.type.stride
+                and not variable.is_declaration
+                and start.bits.width == address.width
+            ):
+                offset = recorder.make("sub", address, start.bits)
+                scope.undefined_where(outside(scope, offset, size, variable.type.stride))
         if space == "lds":
             scope.undefined_where(recorder.not_(scope.node("lds_holds", Value(address), 8 * size)))
         if space == "private":

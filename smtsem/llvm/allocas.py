@@ -24,6 +24,9 @@ class Alloca:
             raise Unsupported("an alloca whose size is not constant")
         count = instruction.operands[0].bits if instruction.operands else 1
         self.size = instruction.subject.stride * count
+        self.alignment = instruction.alignment
+        self.dead = Location(f".%{instruction.name} is dead", 1, varying=True)
+        """It is outside its lifetime."""
         self.cell = gcd(_WIDEST_CELL, self.size)
         for access in accesses:
             for offset, piece in accessed_type(access).pieces():
@@ -44,6 +47,10 @@ class Alloca:
         for i, (bits, _) in enumerate(self._cells):
             junk = recorder.unspecified("ir-undef", recorder.const(0, bits.width), recorder.false)
             self._write(scope, i, scope.active, Element(junk, recorder.false))
+
+    def set_dead(self, scope: Scope, is_dead: bool) -> None:
+        recorder = scope.recorder
+        recorder.write_all([self.dead], recorder.const(is_dead, 1), scope.active)
 
     def load(self, scope: Scope, address: Node, size: int) -> Elements:
         count = size // self.cell

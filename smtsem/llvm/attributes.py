@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from smtsem.core.errors import Unsupported
 from smtsem.core.mode import Mode
 from smtsem.graph import Node
+from smtsem.llvm.fast_math import REWRITING
 from smtsem.llvm.ir import Attributes, Definition
 from smtsem.llvm.scope import Elements, Scope, typed
 from smtsem.llvm.types import Type
@@ -17,13 +18,14 @@ UNCHECKED = (
     "dereferenceable", "dereferenceable_or_null",
 )  # fmt: skip
 """Promises to the caller, which `after` may not add."""
-_ON_PASSING = ("zeroext", "signext", "noext", "inreg", "immarg", "sret", "returned")
+_ON_PASSING = ("zeroext", "signext", "noext", "inreg", "immarg", "sret", "returned", "byref")
 _NOT_POISON = ("noundef", "dereferenceable", "dereferenceable_or_null")
 _NEUTRAL_ON_FUNCTIONS = (
     "alwaysinline", "cold", "convergent", "hot", "inlinehint", "memory", "minsize", "mustprogress",
     "nobuiltin", "nocallback", "nocreateundeforpoison", "noduplicate", "nofree", "noimplicitfloat",
     "noinline", "nomerge", "norecurse", "noreturn", "nosync", "nounwind", "null_pointer_is_valid",
     "optnone", "optsize", "speculatable", "uwtable", "willreturn", "ssp", "sspstrong", "builtin",
+    "sspreq", "noredzone",
 )  # fmt: skip
 _UNSAFE_MATH = ("unsafe-fp-math", "approx-func-fp-math", "less-precise-fpmad")
 _FLAGS_OF_FUNCTIONS = {
@@ -31,12 +33,18 @@ _FLAGS_OF_FUNCTIONS = {
     "no-infs-fp-math": "ninf",
     "no-signed-zeros-fp-math": "nsz",
 }
-_NEUTRAL_METADATA = (
+NEUTRAL_METADATA = (
     "dbg", "prof", "unpredictable", "nontemporal", "annotation", "srcloc", "DIAssignID",
     "llvm.loop", "llvm.access.group", "amdgpu.last.use", "amdgpu.no.fine.grained.memory",
-    "amdgpu.no.remote.memory", "noalias.addrspace", "mmra", "tbaa.struct",
+    "amdgpu.no.remote.memory", "mmra",
 )  # fmt: skip
 ALIAS_METADATA = ("tbaa", "invariant.load", "amdgpu.noclobber")
+SCOPED_METADATA = ("alias.scope", "noalias")
+UNCHECKED_METADATA = (
+    *SCOPED_METADATA, "noalias.addrspace", "tbaa.struct", "amdgpu.uniform", "dereferenceable",
+    "dereferenceable_or_null",
+)  # fmt: skip
+UNCHECKED_ON_FUNCTIONS = ("speculatable", "nocreateundeforpoison")
 _CLASSES = {
     "snan": 0x1, "qnan": 0x2, "nan": 0x3, "ninf": 0x4, "nnorm": 0x8, "nsub": 0x10, "nzero": 0x20,
     "pzero": 0x40, "psub": 0x80, "pnorm": 0x100, "pinf": 0x200, "inf": 0x204, "norm": 0x108,
@@ -103,26 +111,20 @@ def as_attributes(metadata: Mapping[str, tuple[str, ...]]) -> Attributes:
     """What an instruction's metadata promises of its result."""
     found = {}
     for kind, tokens in metadata.items():
-        if kind == "#":
-            _check_function_attributes(token for token in tokens if token == "strictfp")
-        elif kind in ("range", "nonnull", "align", *_NOT_POISON):
+        if kind in ("range", "nonnull", "align", *_NOT_POISON):
             found[kind] = tokens
-        elif kind not in (*_NEUTRAL_METADATA, *ALIAS_METADATA, "amdgpu.uniform"):
+        elif kind not in (*NEUTRAL_METADATA, *ALIAS_METADATA, *UNCHECKED_METADATA, "fpmath"):
             raise Unsupported(f"the metadata !{kind}")
     return found
 
 
-def _check_function_attributes(names: Iterable[str]) -> None:
-    for name in names:
-        if name[0] != '"' and name not in _NEUTRAL_ON_FUNCTIONS:
-            raise Unsupported(f"the attribute {name}")
-
-
 def float_flags(definition: Definition) -> list[str]:
     """The fast-math flags that the function's attributes put on all its float operations."""
-    _check_function_attributes(definition.attributes)
-    unsafe = ["fast" for name in _UNSAFE_MATH if definition.setting(name) == "true"]
-    return unsafe + [
+    for name in definition.attributes:
+        if name[0] != '"' and name not in _NEUTRAL_ON_FUNCTIONS:
+            raise Unsupported(f"the attribute {name}", definition.position)
+    is_unsafe = any(definition.setting(name) == "true" for name in _UNSAFE_MATH)
+    return [*(REWRITING if is_unsafe else ())] + [
         flag for name, flag in _FLAGS_OF_FUNCTIONS.items() if definition.setting(name) == "true"
     ]
 

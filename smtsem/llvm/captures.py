@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from smtsem.core.errors import Position, Unsupported
+from smtsem.llvm.attributes import NEUTRAL_METADATA
 from smtsem.llvm.outline import NAME
 from smtsem.llvm.tokens import Cursor, unquoted
 from smtsem.llvm.types import Type
@@ -13,7 +14,14 @@ _ANY_START = re.compile(r"^define\s*\{\{.*?\}\}\s*(?=@)")
 _END_OF_LINE = re.compile(r"\{\{\$\}\}|\s*;.*")
 _LITERAL_LABEL = re.compile(rf"({NAME}):$")
 _RENAMED = re.compile(r"%check\.(\w+)\.\d+")
+_NODE = r"(?:\[\[\w+(?::(?:[^][]|\[[^]]*\])*)?\]\]|!\d+|!?\{\{.*?\}\})"
+_NEUTRAL = re.compile(rf",? !(?:{'|'.join(map(re.escape, NEUTRAL_METADATA))}) {_NODE}|^#dbg_.*")
+_EMPTY_NODE = re.compile(rf"(!(?:noundef|nonnull|invariant\.load)) {_NODE}")
 _ENTRY = "%check.entry"
+_TYPE_FOLLOWS = re.compile(
+    r"\b(alloca|load|store|volatile|getelementptr|inbounds|nusw|nuw|\w+value|call|phi|ret|x) $"
+    r"|\b(byref|byval|sret)\($"
+)
 _FIRST_FREE_NUMBER = 1_000_000
 
 
@@ -25,7 +33,8 @@ def variable_for(name: str) -> str:
 class Captures:
     """A variable that no instruction or label defines stands for an argument."""
 
-    def __init__(self, parameters: str, module_level: Sequence[str]) -> None:
+    def __init__(self, parameters: str, module_level: Sequence[str], types: Sequence[str]) -> None:
+        self._types = {variable_for(unquoted(name)): name for name in types}
         self._parameters = parameters
         self._module_level = module_level
         self._current: dict[str, str] = {}
@@ -45,7 +54,7 @@ class Captures:
         for group in (each for each in groups if not self._module_line(each[2])):
             kept = original[original.rindex(")", 0, len(original.partition(" !")[0])) + 1 :]
             checked = checked.replace(group[0], re.sub(r"\w*unnamed_addr|!.*", "", kept))
-        header = self._renamed(checked.removesuffix("{"), position)
+        header = self._renamed(_NEUTRAL.sub("", checked).removesuffix("{"), position)
         self._parameters = header[header.index("(", header.index("@")) + 1 :]
         return header
 
@@ -57,17 +66,18 @@ class Captures:
             for text in texts
             if (found := re.match(r"(%check\.\S+) =|(check\.\S+):", text))
         }
+        # A label that is written out may come before the line that captures it.
+        labels = {it[1]: it[0] for text in texts if (it := _RENAMED.fullmatch(f"%{text[:-1]}"))}
         meanings: dict[str, str] = {}
         for text, (_, position) in zip(texts, lines, strict=True):
             for free in _RENAMED.finditer(text):
                 if free[0] in defined or free[0] in meanings:
                     continue
-                is_block_of_phi = text[free.end() :].lstrip().startswith("]")
-                meanings[free[0]] = (
-                    _ENTRY
-                    if is_block_of_phi
-                    else self._argument(free[1], text[: free.start()], position)
-                )
+                before, after = text[: free.start()], text[free.end() :]
+                if after.lstrip().startswith("]") or before.endswith("label "):
+                    meanings[free[0]] = labels.get(free[1], _ENTRY)
+                else:
+                    meanings[free[0]] = self._argument(free[1], before, position)
         if _ENTRY in meanings.values():
             if texts[0].endswith(":"):
                 raise Unsupported("a phi names a block that no CHECK line defines", lines[0][1])
@@ -76,7 +86,7 @@ class Captures:
 
     def _labelled(self, text: str) -> str:
         """A label, however it is written, as a variable with a colon after it."""
-        text = _END_OF_LINE.sub("", text)
+        text = _EMPTY_NODE.sub(r"\1 !{}", _NEUTRAL.sub("", _END_OF_LINE.sub("", text)))
         if literal := _LITERAL_LABEL.match(text):
             return f"[[{variable_for(unquoted('%' + literal[1]))}]]:"
         return re.sub(r"^(\[\[\w+:[^]]*):\]\]$", r"\1]]:", text)
@@ -84,16 +94,24 @@ class Captures:
     def _renamed(self, text: str, position: Position) -> str:
         def rename(match: re.Match[str]) -> str:
             sigil, variable, pattern = match[1], match[2], match[3] or ""
-            if sigil == "#" or pattern.startswith("!") or variable in self._numbered:
+            preceding, following = text[: match.start()], text[match.end() :]
+            is_node = pattern.startswith("!") or re.search(
+                r"!(\{.*|[\w.]+ )$", preceding.replace("!{}", "")
+            )
+            if variable in self._types and _TYPE_FOLLOWS.search(preceding):
+                return self._types[variable]
+            if sigil == "#" or is_node or variable in self._numbered:
                 return self._module_item(variable, sigil or "!", position)
             if sigil not in ("", "%") or pattern.startswith("@"):
                 raise Unsupported(f"the pattern {match[0]}; try --opt", position)
-            is_label = not match.start() and text[match.end() :] == ":"
+            is_label = not preceding and following == ":"
             if pattern or variable not in self._current:
                 self._count += 1
                 self._current[variable] = f"%check.{variable}.{self._count}"
             return self._current[variable][is_label:]
 
+        if re.search(r"!\d", text):
+            raise Unsupported("metadata that a CHECK line gives by its number; try --opt", position)
         renamed = _VARIABLE.sub(rename, text)
         if "{{" in renamed:
             raise Unsupported("a regular expression in a CHECK line; try --opt", position)

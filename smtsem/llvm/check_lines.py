@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from smtsem.core.errors import Position, Source, Unsupported
 from smtsem.llvm.captures import Captures
-from smtsem.llvm.outline import NAME, Outline
+from smtsem.llvm.outline import NAME, NAMED_TYPE, Outline
 from smtsem.llvm.tokens import unquoted
 
 _DIRECTIVE = re.compile(r"\s*;+\s*([\w-]+?)(?:-(LABEL|NEXT|SAME|EMPTY|NOT|DAG|COUNT-\d+))?:(.*)")
@@ -61,6 +61,7 @@ class Checks:
         captures = Captures(
             outline.code[span.parameters + 1 : span.parameters_end],
             [line.text for line in self._module_level[prefix]],
+            [name for name, _ in NAMED_TYPE.findall(outline.code)],
         )
         is_whole = label.text.startswith("define") and label.text.endswith("{")
         header = captures.header(

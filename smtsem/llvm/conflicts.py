@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from smtsem.core.locations import Location
 from smtsem.graph import Node
+from smtsem.llvm.attributes import ALIAS_METADATA
 from smtsem.llvm.ir import Definition, Instruction
 from smtsem.llvm.pointers import UNKNOWN, Base, Pointers, accessed_type, address_of
 from smtsem.llvm.scope import Scope
@@ -78,7 +79,7 @@ class Conflicts:
             if space != second.access.space or a.opcode == b.opcode == "load":
                 continue
             moves = a.opcode != "load"
-            if any(second.classes.get(kind, name) != name for kind, name in first.classes.items()):
+            if _promised_apart(first, second):
                 yield Apart(first.access, second.access, "promised", moves)
             elif space == "private" or first.epoch != second.epoch or not _is_plain(a, b):
                 continue
@@ -91,34 +92,64 @@ class Conflicts:
                 yield Apart(first.access, second.access, "unordered", True)
             elif self._are_fields(first, second):
                 yield Apart(first.access, second.access, "unordered", moves)
+            elif b.opcode == "load" and self._place(first) == self._place(second):
+                yield Apart(first.access, second.access, "forwarded", False)
             else:
                 yield Apart(first.access, second.access, "race", False)
 
+    def store_read_back(self) -> Instruction | None:
+        """The store in its block whose value the load that was just noted must find."""
+        load = self._noted[-1]
+        for earlier in reversed(self._noted[-_MOST_ACCESSES:]):
+            store = earlier.instruction
+            if (earlier.block, earlier.epoch) != (load.block, load.epoch):
+                break
+            if store.opcode == "load" or earlier.access.space != load.access.space:
+                continue
+            if not (_promised_apart(earlier, load) or self._are_fields(earlier, load)):
+                fits = store.opcode == "store" and accessed_type(store) == load.instruction.type
+                is_same = fits and self._place(earlier) == self._place(load)
+                return store if is_same and _is_plain(store, load.instruction) else None
+        return None
+
+    def _place(self, noted: _Noted) -> tuple[str, int]:
+        return self._pointers.anchor(address_of(noted.instruction))
+
     def _are_fields(self, first: _Noted, second: _Noted) -> bool:
         """Whether they are separate places at constant distances from one pointer."""
-        (root, start), (other_root, other_start) = (
-            self._pointers.anchor(address_of(each.instruction)) for each in (first, second)
-        )
+        (root, start), (other_root, other_start) = self._place(first), self._place(second)
         return (
             root == other_root and not -first.access.size < start - other_start < second.access.size
         )
 
     def promises(self) -> set[str]:
         """What a replacement may not add."""
-        numbers = [self._parameters.index(base.name) + 1 for base in self._restricted]
-        found = {f"noalias on parameter {number}" for number in numbers}
+        found = {f"noalias on {self._described(base)}" for base in self._restricted}
         for each in self._noted:
-            found |= {
-                f"!{kind} {' '.join(word for word in tokens if word[0] == '!')}".strip()
-                for kind, tokens in each.instruction.metadata.items()
-                if kind in ("tbaa", "invariant.load", "amdgpu.noclobber")
-            }
+            metadata, bases = (
+                each.instruction.metadata,
+                self._pointers.bases(address_of(each.instruction)),
+            )
+            for kind in metadata.keys() & ALIAS_METADATA:
+                names = "".join(f" {word}" for word in metadata[kind] if word[0] == "!")
+                found |= {
+                    f"!{kind}{names} on an access through {self._described(b)}" for b in bases
+                }
         return found
+
+    def _described(self, base: Base) -> str:
+        if base.kind == "parameter":
+            return f"parameter {self._parameters.index(base.name) + 1}"
+        return f"@{base.name}" if base.kind == "global" else "another pointer"
 
 
 def piece_of(store: Instruction) -> int:
     """The bytes that the machine is sure to write together."""
     return min(4, store.alignment) if _is_plain(store) else accessed_type(store).stored_bytes
+
+
+def _promised_apart(first: _Noted, second: _Noted) -> bool:
+    return any(second.classes.get(kind, name) != name for kind, name in first.classes.items())
 
 
 def _is_plain(*accesses: Instruction) -> bool:

@@ -10,7 +10,6 @@ from smtsem.llvm.types import Type
 from smtsem.pseudocode.library import Definition
 from smtsem.pseudocode.values import Value
 
-_UNMODELLED_FLAGS = ("fast", "reassoc", "arcp", "afn")
 _POISONED_BY = {"nnan": "isNAN", "ninf": "isINF"}
 _SHOWS_ZERO_SIGN = ("ir_fdiv", "llvm_copysign")
 
@@ -128,9 +127,6 @@ class Operation:
 
 def with_fast_math(scope: Scope, result: Element, type_: Type, flags: Sequence[str]) -> Element:
     """What the flags make of a result."""
-    for flag in flags:
-        if flag in _UNMODELLED_FLAGS:
-            raise Unsupported(f"the fast-math flag {flag}")
     result = _poisoned(scope, result, result.number, type_, flags)
     if "nsz" in flags and type_.is_float:
         return Element(scope.node("ir_any_zero", typed(result.bits, type_)), result.poison)

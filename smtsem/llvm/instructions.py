@@ -1,15 +1,16 @@
 """Parses one instruction, as LLVM prints it."""
 
+import re
 import struct
 from collections.abc import Mapping
 
 from smtsem.core.errors import Position, Unsupported
 from smtsem.core.ops import ones
-from smtsem.llvm.ir import Instruction, Operand
+from smtsem.llvm.ir import Attributes, Instruction, Operand
 from smtsem.llvm.tokens import Cursor, unquoted
 from smtsem.llvm.types import BOOL, LEAF_LIMIT, Type
 
-FAST_MATH = ("fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc")
+FAST_MATH = ("nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc")
 BINARY = (
     "add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor",
     "fadd", "fsub", "fmul", "fdiv", "frem",
@@ -19,7 +20,7 @@ CASTS = (
     "ptrtoint", "ptrtoaddr", "inttoptr", "bitcast", "addrspacecast",
 )  # fmt: skip
 _FLAGS = (
-    *FAST_MATH, "nsw", "nuw", "nusw", "exact", "disjoint", "nneg", "samesign", "inbounds",
+    *FAST_MATH, "fast", "nsw", "nuw", "nusw", "exact", "disjoint", "nneg", "samesign", "inbounds",
     "volatile", "atomic", "weak",
 )  # fmt: skip
 _ORDERINGS = ("unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst")
@@ -59,7 +60,8 @@ class InstructionParser(Cursor):
     def _opcode_and_flags(self) -> Instruction:
         found = Instruction(self.take(), self.position, self.text)
         while self.next in _FLAGS:
-            found.flags.append(self.take())
+            flag = self.take()
+            found.flags += FAST_MATH if flag == "fast" else [flag]
         return found
 
     def _tail(self, found: Instruction) -> None:
@@ -102,6 +104,13 @@ class InstructionParser(Cursor):
             return Operand(type_, "poison" if token == "poison" else "undef")
         if token in _WORDS:
             return Operand(type_, "bits", bits=_WORDS[token])
+        if token.startswith('c"'):
+            letters = re.findall(r"\\[0-9A-F]{2}|\\?.", token[2:-1])
+            codes = [int(each[1:], 16) if len(each) == 3 else ord(each[-1]) for each in letters]
+            byte = type_.members[0]
+            return Operand(
+                type_, "parts", parts=tuple(Operand(byte, "bits", bits=c) for c in codes)
+            )
         if token == "splat":
             self.expect("(")
             return Operand(type_, "parts", parts=tuple(self.listed(self.operand, ")")) * type_.size)
@@ -197,15 +206,19 @@ class InstructionParser(Cursor):
 
     def _form_call(self, found: Instruction) -> None:
         found.attributes = self.attributes()
+        found.convention = take_convention(found.attributes)
         found.type = self.type()
-        if not self.next.startswith("@llvm."):
-            callee = "inline assembly" if self.next == "asm" else f"a call to {self.next}"
+        if not self.next.startswith("@"):
+            callee = "inline assembly" if self.next == "asm" else "an indirect or variadic call"
             raise Unsupported(callee, self.position)
         found.detail = unquoted(self.take())
-        self.expect("(")
-        found.operands = self.listed(self.operand, ")")
+        if found.calls("experimental.noalias.scope.decl"):
+            self.bracketed()
+        else:
+            self.expect("(")
+            found.operands = self.listed(self.operand, ")")
         if self.next[:1] == "#":
-            found.metadata["#"] = self.nodes[self.take()]
+            found.call_attributes = self.nodes[self.take()]
         if self.next == "[":
             raise Unsupported("an operand bundle", self.position)
 
@@ -247,6 +260,12 @@ class InstructionParser(Cursor):
         self.expect("[")
         while not self.accept("]"):
             self._form_br(found)
+
+
+def take_convention(attributes: Attributes) -> str:
+    """Removes the calling convention from the keywords before a type."""
+    names = [key for key in attributes if re.fullmatch(r"amdgpu_\w+|\w*cc|\w+_kernel", key)]
+    return "".join([names[0], *attributes.pop(names[0])]) if names else "ccc"
 
 
 def _float_bits(token: str, type_: Type) -> int:

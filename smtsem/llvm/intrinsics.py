@@ -8,7 +8,9 @@ from smtsem.core.errors import InputError, Unsupported
 from smtsem.graph import Node
 from smtsem.llvm.elementwise import Operation
 from smtsem.llvm.ir import Instruction
+from smtsem.llvm.operations import recast
 from smtsem.llvm.scope import Element, Elements, Scope
+from smtsem.llvm.types import Type
 from smtsem.portable import function as portable
 from smtsem.pseudocode.library import Definition, library
 from smtsem.pseudocode.values import Value
@@ -24,6 +26,7 @@ _STAND_INS = {
 _NO_EFFECT = (
     "donothing", "sideeffect", "experimental.noalias.scope.decl", "amdgcn.sched.barrier",
     "amdgcn.sched.group.barrier", "amdgcn.iglp.opt", "amdgcn.s.nop", "amdgcn.s.setprio",
+    "amdgcn.s.sleep", "amdgcn.s.waitcnt", "prefetch",
 )  # fmt: skip
 _REDUCTION = "llvm.vector.reduce."
 
@@ -60,7 +63,18 @@ def call(scope: Scope, instruction: Instruction, operands: Sequence[Elements]) -
     types = [operand.type for operand in instruction.operands]
     if "combines" in definition.traits and not all(each.is_scalar for each in types):
         raise Unsupported(f"the intrinsic {callee}")
+    if "folded_freely" in definition.traits and scope.reading.poison_comes_in:
+        scope.pass_over(f"LLVM's reading of {callee}")
+    if "packed" in definition.traits:
+        whole = [_as_integer(each) for each in types]
+        words = [recast(scope, *each) for each in zip(operands, whole, strict=True)]
+        result = Operation(scope, name, whole, _as_integer(instruction.type)).on(words)
+        return recast(scope, result, instruction.type)
     return Operation(scope, name, types, instruction.type, instruction.flags).on(operands)
+
+
+def _as_integer(type_: Type) -> Type:
+    return Type("int", type_.leaf_count * type_.element.size)
 
 
 def _reduction(scope: Scope, instruction: Instruction, operands: Sequence[Elements]) -> Elements:

@@ -1,5 +1,6 @@
 """A parsed function of IR."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -20,6 +21,8 @@ class Operand:
     parts: tuple["Operand", ...] = ()
     expression: "Instruction | None" = None
     attributes: Attributes = field(default_factory=dict)
+    referenced: Type | None = None
+    """Of a parameter that is `byref`."""
 
 
 @dataclass(eq=False)
@@ -42,6 +45,26 @@ class Instruction:
     attributes: Attributes = field(default_factory=dict)
     """Of a call's result."""
     metadata: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    convention: str = "ccc"
+    call_attributes: tuple[str, ...] = ()
+    """The tokens of a call's own attribute group."""
+    callee_attributes: tuple[str, ...] = ()
+    """The tokens of all attributes on the declaration of the function that it calls."""
+
+    @property
+    def calls_function(self) -> bool:
+        """Whether this is a call, and not of an intrinsic."""
+        return self.opcode == "call" and not self.detail.startswith("llvm.")
+
+    def with_expressions(self) -> Iterator["Instruction"]:
+        """Itself, and the constant expressions inside its operands."""
+        yield self
+        pending = list(self.operands)
+        while pending:
+            operand = pending.pop()
+            pending += operand.parts
+            if operand.expression:
+                yield from operand.expression.with_expressions()
 
     def calls(self, *intrinsics: str) -> bool:
         """Whether this calls one of some intrinsics, at any type."""
@@ -54,6 +77,12 @@ class Instruction:
 class Global:
     type: Type
     space: int
+    alignment: int
+    is_declaration: bool
+    """It is defined elsewhere, and may be larger than its type."""
+    is_constant: bool
+    initial: Operand | None
+    """What a constant is sure to hold."""
 
 
 @dataclass
@@ -69,6 +98,12 @@ class Definition:
     blocks: dict[str, list[Instruction]] = field(default_factory=dict)
     globals: dict[str, Global] = field(default_factory=dict)
     """Those that it uses."""
+    promises: set[str] = field(default_factory=set)
+    """Those of the functions that were inlined into it."""
+
+    @property
+    def is_kernel(self) -> bool:
+        return self.convention in ("amdgpu_kernel", "ptx_kernel", "spir_kernel")
 
     def instructions(self) -> list[Instruction]:
         return [instruction for block in self.blocks.values() for instruction in block]

@@ -7,23 +7,28 @@ from smtsem.core.errors import SmtsemError, Unsupported
 from smtsem.core.locations import Location, mask_halves
 from smtsem.core.ops import Op
 from smtsem.graph import Node
-from smtsem.llvm import intrinsics, signature
+from smtsem.llvm import effects, fast_math, intrinsics, signature
 from smtsem.llvm.accesses import Accesses
-from smtsem.llvm.attributes import as_attributes, float_flags, promised
+from smtsem.llvm.attributes import (
+    SCOPED_METADATA,
+    UNCHECKED_METADATA,
+    as_attributes,
+    float_flags,
+    promised,
+)
 from smtsem.llvm.copies import without_copies
 from smtsem.llvm.elementwise import with_fast_math
 from smtsem.llvm.ir import Definition, Instruction, Operand
-from smtsem.llvm.operations import chosen, compute
+from smtsem.llvm.operations import chosen, compute, or_poison
 from smtsem.llvm.pointers import ACCESSES
 from smtsem.llvm.scope import Element, Elements, Scope
-from smtsem.llvm.undef import check_undef
+from smtsem.llvm.undef import check_undef, needs_defined_arguments
 from smtsem.llvm.whole_wave import MARKERS, whole_wave_instructions
 from smtsem.portable.flow import Block, Edge, Flow, linearise
-from smtsem.portable.function import Function, poison_flag
+from smtsem.portable.function import KERNARG_POINTER, Function, Variable, poison_flag
 from smtsem.portable.reading import Reading
 
 BLOCK_LIMIT = 2000
-_BARRIERS = ("amdgcn.s.barrier", "amdgcn.wave.barrier")
 _FLOAT_OPCODES = ("fadd", "fsub", "fmul", "fdiv", "fneg", "fcmp", "fptrunc", "fpext")
 
 Kept: TypeAlias = Location | Op
@@ -69,6 +74,9 @@ class _Lifter:
         self.whole_wave = whole_wave_instructions(definition)
         self.float_flags = float_flags(definition)
         self.users = self._users()
+        self.effects = self._effects()
+        self.may_stop = any(each.calls_function for each in self.effects)
+        self.inexact = ""
         self.homes: dict[str, list[tuple[Kept, Kept]]] = {}
 
     def _users(self) -> dict[str, set[int]]:
@@ -80,31 +88,60 @@ class _Lifter:
                     reader = (
                         self.number.get(each.labels[i], number) if each.opcode == "phi" else number
                     )
-                    for part in (operand, *operand.parts[:1]):
-                        users.setdefault(part.name, set()).add(reader)
+                    inner = operand.expression.with_expressions() if operand.expression else ()
+                    for used in (operand, *(part for it in inner for part in it.operands)):
+                        users.setdefault(used.name, set()).add(reader)
         for parameter in self.definition.parameters:
             if "returned" in parameter.attributes:
                 users[parameter.name] = set(range(len(self.blocks)))
         return users
 
+    def _effects(self) -> dict[Instruction, Variable]:
+        """Only other IR can be held to them."""
+        instructions, wave = self.definition.instructions(), self.reading.machine.wave
+        for call in (each for each in instructions if each.calls_function):
+            if not self.reading.poison_comes_in:
+                raise Unsupported(f"a call to @{call.detail}, which has no body", call.position)
+            if self.accesses.reach_memory():
+                message = f"a call to @{call.detail}, which has no body, beside accesses to memory"
+                raise Unsupported(message, call.position)
+        found = filter(effects.is_effect, instructions) if self.reading.poison_comes_in else ()
+        return {each: effects.variable_of(each, wave) for each in found}
+
     def function(self) -> Function:
-        if self.reading.is_after:
-            check_undef(self.definition, bool(self.flow.loops))
-        lowered = [Block(self.definition.position, ())] * len(self.blocks)
+        definition, reading, has_loops = self.definition, self.reading, bool(self.flow.loops)
+        rules = set()
+        if reading.is_after:
+            check_undef(definition, has_loops)
+            if reading.poison_comes_in and needs_defined_arguments(definition, has_loops):
+                rules.add("ir-defined-arguments")
+        lowered = [Block(definition.position, ())] * len(self.blocks)
         for number in self.flow.order:
             lowered[number] = _BlockLifter(self, number).block()
-        program = linearise(lowered, self.reading.machine.wave)
-        instructions, conflicts = self.definition.instructions(), self.accesses.conflicts
-        unchecked = {each.detail for each in instructions if each.calls("lifetime")}
-        unchecked |= {"an alloca" for each in instructions if each.opcode == "alloca"}
-        unchecked |= self.accesses.unchecked | conflicts.promises()
-        ordering = tuple(
-            " ".join([*each.flags, each.detail or each.opcode])
-            for each in instructions
-            if {"volatile", "atomic"} & set(each.flags) or each.calls(*_BARRIERS)
+        program = linearise(lowered, reading.machine.wave)
+        return replace(
+            signature.function_of(definition, program, self._unchecked()),
+            rules=frozenset(rules),
+            ordering=tuple(
+                " ".join([*each.flags, each.opcode])
+                for each in definition.instructions()
+                if "atomic" in each.flags
+            ),
+            effects=tuple(sorted(set(self.effects.values()), key=lambda each: each.name)),
+            inexact=self.inexact,
+            apart=tuple(self.accesses.conflicts.pairs(self.flow)),
         )
-        function = signature.function_of(self.definition, program, unchecked)
-        return replace(function, ordering=ordering, apart=tuple(conflicts.pairs(self.flow)))
+
+    def _unchecked(self) -> set[str]:
+        instructions, reading = self.definition.instructions(), self.reading
+        found = fast_math.of_function(instructions, self.float_flags, reading.is_after)
+        if found and reading.is_after and not reading.poison_comes_in:
+            raise Unsupported(f"{min(found)}, unless `before` has it")
+        for each in instructions:
+            found |= {f"!{kind}" for kind in each.metadata.keys() & UNCHECKED_METADATA}
+            if each.opcode == "alloca" and each.name[0] != "@":
+                found.add("an alloca")
+        return found | self.accesses.unchecked | self.accesses.conflicts.promises()
 
 
 def _locations(name: str, widths: list[int]) -> list[tuple[Location, Location]]:
@@ -123,7 +160,7 @@ class _BlockLifter:
         self.lifter = lifter
         self.definition = lifter.definition
         self.number = number
-        self.scope = Scope(lifter.reading.machine)
+        self.scope = Scope(lifter.reading, lifter.may_stop)
         self.recorder = self.scope.recorder
         self.lanes = self.scope.active
         self.values: dict[str, Elements] = {}
@@ -146,21 +183,39 @@ class _BlockLifter:
             except SmtsemError as error:
                 error.position = instruction.position
                 raise
+        self.lifter.inexact = self.lifter.inexact or self.scope.inexact
         return Block(last.position, [self.recorder.finish().step(last.position, last.text)], edges)
 
     def _enter(self) -> None:
-        read = self.recorder.read
-        follows = self.lifter.reading.poison_comes_in
-        variables = signature.parameter_variables(self.definition)
-        for parameter, pieces in zip(self.definition.parameters, variables, strict=True):
-            value = [
-                Element(read(each), read(poison_flag(each)) if follows else self.recorder.false)
-                for piece in pieces
-                for each in piece.elements
-            ]
+        recorder, scope, definition = self.recorder, self.scope, self.definition
+        for effect in self.lifter.effects.values():
+            for each in effect.elements:
+                recorder.write(each, recorder.const(0, each.width))
+        if definition.promises:
+            scope.pass_over(min(definition.promises))
+        variables = signature.parameter_variables(definition)
+        offsets = signature.kernarg_layout(definition)
+        for parameter, pieces, offset in zip(
+            definition.parameters, variables, offsets, strict=True
+        ):
+            value = [self._argument(each) for piece in pieces for each in piece.elements]
+            if parameter.referenced:
+                address = recorder.make(
+                    "add", recorder.read(KERNARG_POINTER), recorder.const(offset, 64)
+                )
+                value = [Element(address, recorder.false)]
+            if size := parameter.attributes.get("dereferenceable"):
+                self.lifter.accesses.assume_object(
+                    scope, value[0].bits, int(size[0]), parameter.type.space
+                )
             self._define(
-                parameter.name, promised(self.scope, value, parameter.type, parameter.attributes)
+                parameter.name, promised(scope, value, parameter.type, parameter.attributes)
             )
+
+    def _argument(self, element: Location) -> Element:
+        recorder, may_be_poison = self.recorder, self.lifter.reading.poison_comes_in
+        poison = recorder.read(poison_flag(element)) if may_be_poison else recorder.false
+        return Element(recorder.read(element), poison)
 
     def _define(self, name: str, value: Elements) -> None:
         self.values[name] = value
@@ -224,10 +279,34 @@ class _BlockLifter:
         ]
         if instruction in self.lifter.whole_wave:
             value = self._in_whole_wave(instruction, operands)
+        elif instruction in self.lifter.effects:
+            value = self._effect(instruction, operands)
         else:
             value = self._computed(instruction, operands)
+        value = self._with_licences(instruction, value)
         attributes = instruction.attributes | as_attributes(instruction.metadata)
         return promised(self.scope, value, instruction.type, attributes)
+
+    def _with_licences(self, instruction: Instruction, value: Elements) -> Elements:
+        """Notes what a compiler may make use of, though it is not modelled."""
+        for name in sorted({"strictfp", "noreturn"} & set(instruction.call_attributes)):
+            if not instruction.calls_function or name == "strictfp":
+                raise Unsupported(f"the attribute {name}")
+        if instruction.metadata.keys() & SCOPED_METADATA:
+            self.scope.pass_over("!alias.scope")
+        if licences := fast_math.licences(instruction, self.lifter.float_flags):
+            self.scope.inexact = min(licences)
+            if self.lifter.reading.loose:
+                return [each._replace(poison=self.recorder.true) for each in value]
+        return value
+
+    def _effect(self, instruction: Instruction, operands: list[Elements]) -> Elements:
+        effects.note(self.scope, instruction, operands)
+        if not instruction.calls_function:
+            self._computed(instruction, operands)
+        elif effects.may_be_known(instruction):
+            self.scope.pass_over(f"what a compiler knows of @{instruction.detail}")
+        return effects.answer(self.scope, instruction)
 
     def _computed(self, instruction: Instruction, operands: list[Elements]) -> Elements:
         scope, accesses, opcode = self.scope, self.lifter.accesses, instruction.opcode
@@ -242,11 +321,14 @@ class _BlockLifter:
             return [
                 pointer._replace(bits=self.recorder.resize(pointer.bits, instruction.type.size))
             ]
-        if opcode == "fence" or instruction.calls(*_BARRIERS):
+        if opcode == "fence" or instruction.calls(*effects.BARRIERS):
             accesses.conflicts.synchronise()
             return []
         if instruction.calls("lifetime"):
+            accesses.mark_lifetime(scope, instruction)
             return []
+        if instruction.calls("amdgcn.kernarg.segment.ptr") and not self.definition.is_kernel:
+            raise Unsupported(f"{instruction.detail} outside a kernel")
         if instruction.calls("amdgcn.set.inactive", *MARKERS):
             return operands[0]
         if self.lifter.float_flags and (
@@ -345,6 +427,7 @@ class _BlockLifter:
                     )
                     self.scope.undefined_where(recorder.not_(same))
         value = promised(self.scope, value, definition.result, definition.result_attributes)
+        value = [or_poison(self.scope, each, self.scope.stopped()) for each in value]
         results = [
             each for piece in signature.result_variables(definition) for each in piece.elements
         ]

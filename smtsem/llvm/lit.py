@@ -7,6 +7,7 @@ from smtsem.core.errors import SmtsemError, Source, Unsupported
 from smtsem.core.proof import Proof, Side
 from smtsem.core.results import Result, stopped
 from smtsem.llvm.check_lines import Checks
+from smtsem.llvm.layouts import check_layout
 from smtsem.llvm.outline import outline_of
 from smtsem.llvm.run_lines import Run, optimised, runs_in
 
@@ -37,6 +38,8 @@ def lit_proofs(
         for (prefix, target, wave, output), run in claims.items():
             title = f"{name}:{prefix}" + (f":line{run.position.line}" if uses[prefix] > 1 else "")
             try:
+                layout, triple = "".join(run.option("data-layout")), "".join(run.option("mtriple"))
+                check_layout(layout, triple, outline.text(name), run.position)
                 after = (
                     outline_of(output).only(outline_of(output).choose(name))
                     if output

@@ -29,7 +29,7 @@ def chosen(scope: Scope, condition: Node, a: Element, b: Element) -> Element:
     return Element(select(condition, a.bits, b.bits), select(condition, a.poison, b.poison))
 
 
-def _or_poison(scope: Scope, element: Element, poison: Node) -> Element:
+def or_poison(scope: Scope, element: Element, poison: Node) -> Element:
     return element._replace(poison=scope.recorder.or_(poison, element.poison))
 
 
@@ -39,7 +39,7 @@ def _select(
     results = []
     for i, (x, y) in enumerate(zip(a, b, strict=True)):
         condition = conditions[i % len(conditions)]
-        result = _or_poison(scope, chosen(scope, condition.bits, x, y), condition.poison)
+        result = or_poison(scope, chosen(scope, condition.bits, x, y), condition.poison)
         type_ = instruction.type.leaves[i]
         if x.plain or y.plain:
             select = partial(scope.recorder.select, condition.bits)
@@ -64,7 +64,8 @@ def recast(scope: Scope, value: Elements, type_: Type) -> Elements:
 
 
 def _bitcast(scope: Scope, instruction: Instruction, value: Elements) -> Elements:
-    return recast(scope, value, instruction.type)
+    is_copy = instruction.type == instruction.operands[0].type
+    return value if is_copy else recast(scope, value, instruction.type)
 
 
 def _addrspacecast(scope: Scope, instruction: Instruction, value: Elements) -> Elements:
@@ -90,7 +91,7 @@ def _extractelement(
     result = vector[0]
     for hit, element in zip(hits[1:], vector[1:], strict=True):
         result = chosen(scope, hit, element, result)
-    return [_or_poison(scope, result, poison)]
+    return [or_poison(scope, result, poison)]
 
 
 def _insertelement(
@@ -98,7 +99,7 @@ def _insertelement(
 ) -> Elements:
     hits, poison = _index_tests(scope, index[0], len(vector))
     return [
-        _or_poison(scope, chosen(scope, hit, new[0], old), poison)
+        or_poison(scope, chosen(scope, hit, new[0], old), poison)
         for hit, old in zip(hits, vector, strict=True)
     ]
 
@@ -107,7 +108,7 @@ def _shufflevector(
     scope: Scope, instruction: Instruction, a: Elements, b: Elements, mask: Elements
 ) -> Elements:
     both = a + b
-    return [_or_poison(scope, both[place.bits.value or 0], place.poison) for place in mask]
+    return [or_poison(scope, both[place.bits.value or 0], place.poison) for place in mask]
 
 
 def _extractvalue(scope: Scope, instruction: Instruction, whole: Elements) -> Elements:
@@ -154,8 +155,8 @@ def _getelementptr(
         if "nsw" in flags:
             fell = recorder.compare("ult", moved.bits, pointer.bits)
             wraps = recorder.make("xor", fell, recorder.extract(offset.bits, width - 1, 1))
-            moved = _or_poison(scope, moved, wraps)
-        pointer = _or_poison(scope, moved, total.poison)
+            moved = or_poison(scope, moved, wraps)
+        pointer = or_poison(scope, moved, total.poison)
     return [pointer]
 
 

@@ -8,6 +8,7 @@ from smtsem.core.errors import InputError, Position, Source, suggestion
 from smtsem.llvm.tokens import unquoted
 
 NAME = r'(?:"[^"\n]*"|[-\w.$]+)'
+NAMED_TYPE = re.compile(rf"^(%{NAME}) = type (.*)", re.MULTILINE)
 _COMMENT_OR_STRING = re.compile(r'"[^"]*"|;[^\n]*|/\*.*?\*/', re.DOTALL)
 _HEADER = re.compile(rf"^[ \t]*define\b[^@]*(@{NAME})\s*\(", re.MULTILINE)
 _BRACKET = re.compile(r'"[^"]*"|[(){}]')

@@ -4,69 +4,103 @@ import re
 
 from smtsem.core.errors import Position, Source, Unsupported
 from smtsem.llvm.canonical import canonical_text
-from smtsem.llvm.instructions import InstructionParser
-from smtsem.llvm.ir import Attributes, Definition, Global
-from smtsem.llvm.outline import NAME, outline_of
+from smtsem.llvm.inlining import with_calls_inlined, with_constants_inlined
+from smtsem.llvm.instructions import InstructionParser, take_convention
+from smtsem.llvm.ir import Attributes, Definition, Global, Instruction
+from smtsem.llvm.layouts import check_layout
+from smtsem.llvm.outline import NAME, NAMED_TYPE, Outline, outline_of
 from smtsem.llvm.tokens import Cursor, tokens_of, unquoted
-from smtsem.llvm.types import POINTER_WIDTHS
+from smtsem.llvm.triples import module_triple
 
-_NAMED_TYPE = re.compile(rf"^(%{NAME}) = type (.*)", re.MULTILINE)
 _NODE = re.compile(r"^(?:attributes )?([#!]\d+) = (?:distinct )?!?\{(.*)\}$", re.MULTILINE)
 _LAYOUT = re.compile(r'^target datalayout = "(.*)"', re.MULTILINE)
 _LABEL = re.compile(rf"({NAME}):")
 _LINKAGE = (
     "private", "internal", "available_externally", "linkonce", "weak", "linkonce_odr", "weak_odr",
-    "dso_local", "dso_preemptable", "hidden", "protected", "default",
+    "dso_local", "dso_preemptable", "hidden", "protected", "default", "dllexport", "dllimport",
+    "unnamed_addr", "local_unnamed_addr",
 )  # fmt: skip
-_HARMLESS_LAYOUT = re.compile(r"e|[mnSAGPF].*|i64:64|[fv]\d+:\d+|i(8|16):\d+:32|i128:128")
+_REPLACEABLE = re.compile(r"\b(weak|linkonce|common|externally_initialized) ")
+"""What is written here need not be what the linker chooses."""
+_NODE_LIMIT = 10_000
+CALL_DEPTH_LIMIT = 32
 
 
 def parse_function(source: Source, name: str | None) -> Definition:
+    """With the functions and the constants that it uses inlined."""
     outline = outline_of(source)
     name = outline.choose(name)
-    alone = outline.only(name)
-    module = _Module(canonical_text(alone), outline.position(name))
-    # LLVM may respell a quoted name, but it keeps the order of definitions.
-    index = list(outline_of(alone).spans).index(name)
-    header, *body = re.findall(r"^define .*?^}$", module.text, re.M | re.S)[index].split("\n")
-    definition = module.header(header, name)
-    module.body(definition, "\n".join(body[:-1]), outline.instruction_positions(name))
-    return definition
+    module = _Module(outline_of(outline.only(name)), outline.position(name))
+    return with_constants_inlined(module.function(name))
 
 
 class _Module:
-    def __init__(self, text: str, position: Position) -> None:
-        self.text = text
+    def __init__(self, outline: Outline, position: Position) -> None:
+        self.outline = outline
+        self.text = text = canonical_text(outline.source)
         self.position = position
-        self.named_types = dict(_NAMED_TYPE.findall(text))
+        self.named_types = dict(NAMED_TYPE.findall(text))
         self._node_texts = dict(_NODE.findall(text))
         self.nodes = _Nodes(self._node_texts)
-        self._check_layout()
+        # LLVM may respell a quoted name, but it keeps the order of definitions.
+        bodies = re.findall(r"^define .*?^}$", text, re.MULTILINE | re.DOTALL)
+        self._bodies = dict(zip(outline.spans, bodies, strict=False))
+        self._parsed: dict[str, Definition] = {}
 
-    def _check_layout(self) -> None:
-        for item in "".join(_LAYOUT.findall(self.text)).split("-"):
-            if pointer := re.match(r"p(\d*):(\d+)", item):
-                width = int(pointer[2])
-                agrees = POINTER_WIDTHS.get(int(pointer[1] or 0), width) == width
+    def function(self, name: str, callers: tuple[str, ...] = ()) -> Definition:
+        if name in self._parsed:
+            return self._parsed[name]
+        layout, triple = "".join(_LAYOUT.findall(self.text)), module_triple(self.text) or ""
+        check_layout(layout, triple, self._bodies[name], self.position)
+        header, *body = self._bodies[name].split("\n")
+        definition = self._header(header, name)
+        self._body(definition, "\n".join(body[:-1]), self.outline.instruction_positions(name))
+        callees = {}
+        for call in (each for each in definition.instructions() if each.calls_function):
+            if call.detail not in self._bodies:
+                call.callee_attributes = self._declared(call)
+            elif call.detail in (*callers, name) or len(callers) == CALL_DEPTH_LIMIT:
+                message = f"a call to @{call.detail} that is recursive or {CALL_DEPTH_LIMIT} deep"
+                raise Unsupported(message, call.position)
+            elif _REPLACEABLE.search(self._bodies[call.detail].partition("@")[0]):
+                raise Unsupported(f"a call to @{call.detail}, which is weak", call.position)
             else:
-                agrees = not item or bool(_HARMLESS_LAYOUT.fullmatch(item))
-            if not agrees:
-                raise Unsupported(f"{item!r} in the data layout", self.position)
+                callees[call.detail] = self.function(call.detail, (*callers, name))
+        self._parsed[name] = with_calls_inlined(definition, callees) if callees else definition
+        return self._parsed[name]
+
+    def _declared(self, call: Instruction) -> tuple[str, ...]:
+        pattern = rf'^declare [^@\n]*@"?{re.escape(call.detail)}"?\(.*'
+        found = re.search(pattern, self.text, re.MULTILINE)
+        if not found:
+            raise Unsupported(f"a call to @{call.detail}, which is no function", call.position)
+        parser, tokens = self._parser(found[0], call.position), list[str]()
+        parser.expect("declare")
+        while parser.next:
+            if parser.at_type():
+                parser.type()
+            elif parser.next[0] == "#":
+                tokens += self.nodes[parser.take()]
+            elif (token := parser.take())[0].isalpha() and token not in _LINKAGE:
+                tokens.append(token)
+        return tuple(tokens)
 
     def _parser(self, text: str, position: Position) -> InstructionParser:
         return InstructionParser(text, position, self.named_types, self.nodes)
 
-    def header(self, line: str, name: str) -> Definition:
-        parser = self._parser(line, self.position)
+    def _header(self, line: str, name: str) -> Definition:
+        position = self.outline.position(name)
+        parser = self._parser(line, position)
         parser.expect("define")
         leading = {key: it for key, it in parser.attributes().items() if key not in _LINKAGE}
-        conventions = [key for key in leading if re.fullmatch(r"amdgpu_\w+|\w*cc|\w+_kernel", key)]
-        for convention in conventions:
-            del leading[convention]
+        convention = take_convention(leading)
         result = parser.type()
         parser.take()
         parser.expect("(")
         parameters = parser.listed(parser.operand, ")")
+        for parameter in parameters:
+            if tokens := parameter.attributes.get("byref"):
+                parameter.referenced = self._parser(" ".join(tokens), position).type()
         attributes: Attributes = {}
         metadata = {}
         while (token := parser.take()) != "{":
@@ -76,12 +110,11 @@ class _Module:
                 metadata[token[1:]] = self.nodes[parser.take()]
             elif token in ("prefix", "prologue", "personality"):
                 raise Unsupported(f"a function with a {token}", self.position)
-        convention = conventions[0] if conventions else "ccc"
         return Definition(
-            name, self.position, convention, result, leading, parameters, attributes, metadata
+            name, position, convention, result, leading, parameters, attributes, metadata
         )
 
-    def body(self, definition: Definition, text: str, positions: list[Position]) -> None:
+    def _body(self, definition: Definition, text: str, positions: list[Position]) -> None:
         joined = re.sub(
             r"\[\n.*?^  \]", lambda it: " ".join(it[0].split()), text, flags=re.M | re.S
         )
@@ -100,11 +133,30 @@ class _Module:
                 definition.globals[unquoted(token)] = self._global(token, parser.position)
 
     def _global(self, token: str, position: Position) -> Global:
-        pattern = rf"^{re.escape(token)} = .*?(?:addrspace\((\d+)\) .*?)?\b(?:global|constant) (.*)"
+        pattern = rf"^{re.escape(token)} = ([\w ()]*?)\b(global|constant) (.*)"
         found = re.search(pattern, self.text, re.MULTILINE)
-        if not found:
+        if not found or re.search("extern_weak|thread_local", found[1]):
             raise Unsupported(f"the address of {token}", position)
-        return Global(Cursor(found[2], position, self.named_types).type(), int(found[1] or 0))
+        keywords, is_constant, parser = (
+            found[1],
+            found[2] == "constant",
+            self._parser(found[3], position),
+        )
+        type_, initial, is_declaration = parser.type(), None, "external " in keywords
+        if is_constant and not is_declaration and not _REPLACEABLE.search(keywords):
+            initial = parser.value(type_)
+        if parser.globals:
+            raise Unsupported(f"{token}, which holds an address", position)
+        space = re.search(r"addrspace\((\d+)\)", keywords)
+        alignment = re.search(r", align (\d+)[^\"]*$", found[3])
+        return Global(
+            type_,
+            parser.pointer(int(space[1]) if space else 0).space,
+            int(alignment[1]) if alignment else type_.alignment,
+            is_declaration,
+            is_constant,
+            initial,
+        )
 
 
 class _Nodes(dict[str, tuple[str, ...]]):
@@ -121,6 +173,3 @@ class _Nodes(dict[str, tuple[str, ...]]):
             tokens += ["{", *self[token], "}"] if token in self._texts else [token]
         self[name] = tuple(tokens[:_NODE_LIMIT])
         return self[name]
-
-
-_NODE_LIMIT = 10_000

@@ -49,7 +49,8 @@ class Pointers:
         self.escaped: set[Base] = set()
         """What an unknown pointer may be based on, too."""
         for each in instructions:
-            self._note_uses(each)
+            for user in each.with_expressions():
+                self._note_uses(user)
 
     def bases(self, operand: Operand) -> set[Base]:
         if operand.kind == "global":
@@ -87,15 +88,18 @@ class Pointers:
 
     def _note_uses(self, user: Instruction) -> None:
         """An alloca has no address here, so nothing may depend on where it lies."""
-        used = [each for each in user.operands if each.type.kind == "ptr"]
+        operands = [part for each in user.operands for part in (each, *each.parts)]
+        used = [each for each in operands if each.type.kind == "ptr"]
         if user.opcode in ACCESSES:
             used = [each for each in used if each is not address_of(user)]
         bases = set().union(*map(self.bases, used))
         is_harmless = _derives(user) or user.opcode == "icmp" or user.calls("lifetime")
         if not is_harmless:
             self.escaped |= bases
-        if any(base.kind == "alloca" for base in bases) and not (is_harmless and len(bases) == 1):
-            raise Unsupported("an alloca whose address escapes or meets another", user.position)
+        allocas = [base.name for base in bases if base.kind == "alloca"]
+        if allocas and not (is_harmless and len(bases) == 1):
+            what = f"the constant {allocas[0]}" if allocas[0][0] == "@" else "an alloca"
+            raise Unsupported(f"the address of {what} escapes or meets another", user.position)
 
 
 def _derives(instruction: Instruction) -> bool:

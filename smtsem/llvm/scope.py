@@ -2,16 +2,19 @@
 
 from typing import NamedTuple, TypeAlias
 
-from smtsem.core.errors import InputError, Unsupported
-from smtsem.core.locations import ACTIVE, UNDEFINED
+from smtsem.core.errors import Unsupported
+from smtsem.core.locations import ACTIVE, UNDEFINED, Location
 from smtsem.core.ops import Op
-from smtsem.core.targets import Machine
 from smtsem.graph import Node
 from smtsem.llvm.types import Type
+from smtsem.portable.reading import Reading
 from smtsem.pseudocode.library import Definition, library
 from smtsem.pseudocode.lowering import Lowering
 from smtsem.pseudocode.places import Frame
 from smtsem.pseudocode.values import Operand, Value, is_float, type_named
+
+STOPPED = Location(".stopped", 1, varying=True)
+"""The lane is in a call that never returns, so nothing that follows counts."""
 
 
 class Element(NamedTuple):
@@ -39,8 +42,13 @@ def typed(node: Node, type_: Type) -> Value:
 
 
 class Scope(Lowering):
-    def __init__(self, machine: Machine) -> None:
-        super().__init__(machine)
+    def __init__(self, reading: Reading, may_stop: bool) -> None:
+        super().__init__(machine := reading.machine)
+        self.reading = reading
+        self._may_stop = may_stop
+        self.inexact = ""
+        """A promise that the block makes and that is not modelled."""
+        self.set_flag("IS_AFTER", reading.is_after)
         self.set_active(self.recorder.read(ACTIVE))
         self.set_flag("FOLLOWS_POISON", False)
         self.set_flag("CLAMP", False)
@@ -72,8 +80,18 @@ class Scope(Lowering):
     def undefined_where(self, condition: Node) -> None:
         recorder = self.recorder
         if condition is not recorder.false:
+            condition = recorder.and_(condition, recorder.not_(self.stopped()))
             happens = recorder.in_any_lane(recorder.and_(recorder.read(ACTIVE), condition))
             recorder.write(UNDEFINED, recorder.or_(recorder.read(UNDEFINED), happens))
+
+    def stopped(self) -> Node:
+        return self.recorder.read(STOPPED) if self._may_stop else self.recorder.false
+
+    def pass_over(self, promise: str) -> None:
+        """Leave a promise out of the model. In a loose reading, it may always be broken."""
+        self.inexact = promise
+        if self.reading.loose:
+            self.undefined_where(self.recorder.true)
 
     def in_active_lanes(self, node: Node) -> Node:
         """Says that only these matter, which lets terms see through an earlier masked write."""
@@ -124,9 +142,11 @@ class Scope(Lowering):
 
     def _instruction(self, mnemonic: str, sources: tuple[Operand, ...]) -> Operand:
         """What an instruction with one destination writes to it."""
+        if "*" in mnemonic:
+            mnemonic = mnemonic.replace("*", str(self.integers.typed(sources[0]).type))
         definition = library().find("instruction", mnemonic, self.machine.target)
         if definition is None:
-            raise InputError(f"{self.machine.target} has no {mnemonic}")
+            raise Unsupported(f"this intrinsic, as {self.machine.target} has no {mnemonic}")
         caller, self.frame = self.frame, Frame()
         try:
             for parameter, source in zip(definition.parameters, (None, *sources), strict=True):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from smtsem.core.errors import InputError, Unsupported
 from smtsem.core.locations import Location
 from smtsem.core.program import Program
-from smtsem.llvm.attributes import UNCHECKED, forbids_poison, integers_in
+from smtsem.llvm.attributes import UNCHECKED, UNCHECKED_ON_FUNCTIONS, forbids_poison, integers_in
 from smtsem.llvm.ir import Attributes, Definition
 from smtsem.llvm.types import Type
 from smtsem.portable.function import LARGEST_WORKGROUP, Function, Variable
@@ -39,19 +39,31 @@ def variables(
     return found
 
 
+def kernarg_layout(definition: Definition) -> list[int]:
+    """The offset of each parameter. What a `byref` one points to lies in the segment itself."""
+    offsets, end = [], 0
+    for parameter in definition.parameters:
+        type_ = parameter.referenced or parameter.type
+        stated = parameter.attributes.get("align") if parameter.referenced else None
+        offsets.append(end + -end % (int(stated[0]) if stated else type_.alignment))
+        end = offsets[-1] + type_.stride
+    return offsets
+
+
 def parameter_variables(definition: Definition) -> list[list[Variable]]:
-    is_kernel = definition.convention == "amdgpu_kernel"
-    layout = Type("struct", 0, tuple(parameter.type for parameter in definition.parameters))
-    return [
-        variables(
-            parameter.name,
-            parameter.type,
-            parameter.attributes,
-            uniform=is_kernel or "inreg" in parameter.attributes,
-            offset=offset if is_kernel else None,
+    is_kernel = definition.is_kernel
+    found = []
+    for parameter, offset in zip(definition.parameters, kernarg_layout(definition), strict=True):
+        type_, attributes = parameter.type, parameter.attributes
+        if parameter.referenced and not is_kernel:
+            raise Unsupported("byref, unless on a kernel")
+        if parameter.referenced:  # Its last byte stands for it, to say where the segment ends.
+            type_, offset = Type("int", 8), offset + parameter.referenced.stride - 1
+        uniform = is_kernel or "inreg" in attributes
+        found.append(
+            variables(parameter.name, type_, attributes, uniform, offset if is_kernel else None)
         )
-        for parameter, offset in zip(definition.parameters, layout.offsets, strict=True)
-    ]
+    return found
 
 
 def result_variables(definition: Definition) -> list[Variable]:
@@ -67,13 +79,16 @@ def function_of(definition: Definition, program: Program, unchecked: set[str]) -
     for number, parameter in enumerate(definition.parameters, 1):
         for name in parameter.attributes.keys() & UNCHECKED:
             unchecked.add(f"{name}({''.join(parameter.attributes[name])}) on parameter {number}")
+    for name in definition.result_attributes.keys() & UNCHECKED:
+        unchecked.add(f"{name}({''.join(definition.result_attributes[name])}) on its result")
+    unchecked |= definition.promises | definition.attributes.keys() & UNCHECKED_ON_FUNCTIONS
     if "noalias" in definition.result_attributes:
         raise Unsupported("a result that is noalias", definition.position)
     size, largest = _workgroup(definition)
     return Function(
         definition.name,
         definition.position,
-        "kernel" if definition.convention == "amdgpu_kernel" else "function",
+        "kernel" if definition.is_kernel else "function",
         tuple(variable for each in parameter_variables(definition) for variable in each),
         tuple(result_variables(definition)),
         program,

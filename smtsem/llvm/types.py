@@ -20,6 +20,14 @@ class Type:
     members: tuple["Type", ...] = ()
     space: int = 0
 
+    def __str__(self) -> str:
+        if self.kind == "ptr":
+            return f"ptr addrspace({self.space})" if self.space else "ptr"
+        if self.is_scalar:
+            return f"{'i' if self.kind == 'int' else self.kind}{self.size}"
+        members = ", ".join(map(str, self.members))
+        return f"<{self.size} x {members}>" if self.size else members and f"{{{members}}}"
+
     @property
     def is_scalar(self) -> bool:
         return self.kind in ("int", "f", "bf", "ptr")

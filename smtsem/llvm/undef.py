@@ -14,8 +14,23 @@ _NEED_DEFINED = ("br", "switch", "udiv", "sdiv", "urem", "srem")
 
 
 def check_undef(definition: Definition, has_loops: bool) -> None:
+    if user := _first_to_tell(definition, has_loops, []):
+        message = "in `after`, a value from `undef` that is used twice or must be defined"
+        raise Unsupported(message, user.position)
+
+
+def needs_defined_arguments(definition: Definition, has_loops: bool) -> bool:
+    """Whether it could do more if an argument that lacks `noundef` were `undef`."""
+    open_ones = [each for each in definition.parameters if not forbids_poison(each.attributes)]
+    return bool(open_ones and _first_to_tell(definition, has_loops, open_ones))
+
+
+def _first_to_tell(
+    definition: Definition, has_loops: bool, undefined: list[Operand]
+) -> Instruction | None:
+    """The first instruction that could tell `undef` from one fixed value."""
     instructions = definition.instructions()
-    tainted = _Tainted()
+    tainted = _Tainted(undefined)
     while any([tainted.grow(each) for each in instructions]):  # noqa: C419
         pass
     uses = Counter(o.name for each in instructions for o in each.operands if o.kind == "local")
@@ -23,8 +38,8 @@ def check_undef(definition: Definition, has_loops: bool) -> None:
         for operand in each.operands:
             reused = operand.kind == "local" and (has_loops or uses[operand.name] > 1)
             if tainted.leaves(operand) and (reused or _needs_defined(definition, each, operand)):
-                message = "in `after`, a value from `undef` that is used twice or must be defined"
-                raise Unsupported(message, each.position)
+                return each
+    return None
 
 
 def _needs_defined(definition: Definition, user: Instruction, operand: Operand) -> bool:
@@ -34,15 +49,15 @@ def _needs_defined(definition: Definition, user: Instruction, operand: Operand) 
         or (user.opcode == "store" and any(e.opcode == "load" for e in definition.instructions()))
         or (user.opcode in ACCESSES and operand is address_of(user))
         or (user.opcode == "ret" and forbids_poison(definition.result_attributes))
-        or forbids_poison([*operand.attributes, *user.attributes])
+        or forbids_poison([*operand.attributes, *user.attributes, *user.metadata])
     )
 
 
 class _Tainted:
     """The elements of each value that may depend on `undef`."""
 
-    def __init__(self) -> None:
-        self._by_name: dict[str, set[int]] = {}
+    def __init__(self, parameters: list[Operand]) -> None:
+        self._by_name = {each.name: set(range(each.type.leaf_count)) for each in parameters}
 
     def leaves(self, operand: Operand) -> set[int]:
         if operand.kind == "undef":

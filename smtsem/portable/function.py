@@ -58,11 +58,17 @@ class Apart(NamedTuple):
 
     first: Access
     second: Access
-    kind: Literal["promised", "unordered", "race"]
+    kind: Literal["promised", "unordered", "forwarded", "race"]
     """The code promises it; or they are in different arms of a branch, or distinct places around
-    one pointer, which no order between lanes separates; or they are any others."""
+    one pointer, which no order between lanes separates; or the second reads back what the first
+    stored; or they are any others."""
     is_often_used: bool
     """Whether compilers are apt to reorder, merge or split them."""
+
+    @property
+    def is_race(self) -> bool:
+        """Their overlap spoils a counterexample, but no proof assumes it away."""
+        return self.kind in ("forwarded", "race")
 
 
 @dataclass(frozen=True)
@@ -119,5 +125,9 @@ class Function:
     cached_loads: frozenset[str] | None = None
     """Of PTX: the kinds of load in it that may see a stale value, or another lane's."""
     ordering: tuple[str, ...] = ()
-    """Of IR: its volatile and synchronising operations, which one wave alone cannot observe."""
+    """Of IR: its fences and atomic accesses, whose order one wave alone cannot observe."""
+    effects: tuple[Variable, ...] = ()
+    """Of IR against IR: further results, which record its calls and volatile accesses."""
+    inexact: str = ""
+    """Something that gives a compiler more freedom than the program shows."""
     apart: tuple[Apart, ...] = ()

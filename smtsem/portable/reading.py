@@ -14,5 +14,9 @@ class Reading:
     """Both sides are IR, so arguments may be poison, and so may memory, by `poison_bytes`."""
     tears: bool = False
     """Where lanes collide in a store, each dword has its own winner, as a compiler may have it."""
+    forwards: bool = False
+    """A lane that reads back what it stored gets its own value, as a compiler may have it."""
+    loose: bool = False
+    """All that `Function.inexact` might allow is allowed, so that a counterexample is real."""
     aligns: bool = False
     """A misaligned access of PTX is undefined, as it is where `before` is portable code."""

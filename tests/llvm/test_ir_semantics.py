@@ -191,7 +191,7 @@ def test_only_wave_shuffle_spreads_poison_over_a_vector():
 @pytest.mark.parametrize(
     ("signature", "source", "target", "word"),
     [
-        (FLOATS, one("fadd reassoc half %a, %b", "half"), "ret half %a", "reassoc"),
+        (FLOATS, one("fadd half %a, %b", "half"), one("fadd fast half %a, %b", "half"), "afn"),
         (FLOATS, one("frem half %a, %b", "half"), "ret half %a", "frem"),
         (
             POINTERS,
@@ -201,7 +201,7 @@ def test_only_wave_shuffle_spreads_poison_over_a_vector():
         ),
         (FLOATS + " strictfp", "ret half %a", "ret half %a", "strictfp"),
         (INTS, "ret i8 0", "%u = add i8 undef, 0 | " + one("xor i8 %u, %u"), "undef"),
-        (POINTERS, one(f"load i32, {P} %p, !noalias !{{}}", "i32"), "ret i32 0", "noalias"),
+        (POINTERS, "ret i32 0", one(f"load i32, {P} %p, !noalias !{{}}", "i32"), "noalias"),
         (POINTERS, f"%v = load volatile i32, {P} %p | ret i32 0", "ret i32 0", "volatile"),
         (INTS, one('call i8 asm "", "=v"()'), "ret i8 0", "inline assembly"),
         (

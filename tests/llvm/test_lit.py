@@ -178,3 +178,38 @@ def test_the_scalar_pairs_get_their_verdicts(shared):
     ]
     assert all(isinstance(each, Proof) for each in proofs)
     assert [each.ok for each in results_of(proofs)] == [True] * 12
+
+
+CAPTURED_ELSEWHERE = """\
+; RUN: opt -passes=instcombine -S < %s -mcpu=gfx1010 -data-layout=e | FileCheck %s
+%pair = type { i32, i32 }
+define i32 @f(ptr %p, i1 %c) !reqd_work_group_size !0 {
+; CHECK-LABEL: define i32 @f(
+; CHECK-SAME: ptr [[P:%.*]], i1 [[C:%.*]]) !reqd_work_group_size [[META0]] {
+; CHECK-NEXT:  entry:
+; CHECK-NEXT:    [[Q:%.*]] = getelementptr [[PAIR:%.*]], ptr [[P]], i64 0, i32 1, !dbg [[DBG3]]
+; CHECK-NEXT:    [[V:%.*]] = load i32, ptr [[Q]], align 4, !noundef [[META1]]
+; CHECK-NEXT:    br label [[END:%.*]]
+; CHECK:       end:
+; CHECK-NEXT:    [[R:%.*]] = phi i32 [ [[V]], [[ENTRY:%.*]] ]
+; CHECK-NEXT:    ret i32 [[R]]
+  %q = getelementptr i8, ptr %p, i64 4
+  %v = load i32, ptr %q, align 4, !noundef !{}
+  ret i32 %v
+}
+!0 = !{i32 48, i32 1, i32 1}
+; CHECK: [[META0]] = !{i32 48, i32 1, i32 1}
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("", "", "proved"),
+        ("i64 0, i32 1", "i64 0, i32 0", "refuted"),
+        ("layout=e", "layout=E", "unsupported"),
+        ("!noundef [[META1]]", "!range !0", "unsupported"),
+    ],
+)
+def test_types_labels_and_nodes_that_other_lines_capture(verdicts, old, new, verdict):
+    assert verdicts(CAPTURED_ELSEWHERE.replace(old, new)) == {"f:CHECK": verdict}
