@@ -33,7 +33,7 @@ from smtsem.core.program import Program
 from smtsem.core.proof import Proof
 from smtsem.core.targets import Machine
 from smtsem.listings import Listing
-from smtsem.portable.function import SHADERS, STACK_TOP, Function, Variable, program_of
+from smtsem.portable.function import HAS_ALLOCA, SHADERS, STACK_TOP, Function, Variable, program_of
 from smtsem.recorder import Recorder
 
 
@@ -53,6 +53,8 @@ class AgainstCode:
         self.is_called = function.kind == "function" and function.convention not in SHADERS
         if self.ends:
             self._check_ending(always=False not in ways)
+        if function.kind == "kernel" and HAS_ALLOCA in function.unchecked:
+            self._check_promotion()
         self.parameters, self.results = self._placements()
         holders = Counter(each for placement in self.results for each in placement.registers)
         for register, count in holders.items():
@@ -67,6 +69,11 @@ class AgainstCode:
             raise Unsupported("a function whose code ends the wave", function.position)
         if not always and (has_caller or function.kind == "fragment"):
             raise Unsupported("code that ends the wave on only some paths", function.position)
+
+    def _check_promotion(self) -> None:
+        """Where llc moves an alloca to LDS, which part of LDS the kernel owns is not known."""
+        if SPACES["lds"] in self.code.written() - self.function.program.written():
+            raise Unsupported("an alloca that is kept in LDS", self.function.position)
 
     def _placements(self) -> tuple[list[Placement], list[Placement]]:
         function, proof = self.function, self.proof

@@ -67,6 +67,8 @@ def assumptions(function: Function, wave: int) -> list[Step]:
     elif function.kind == "kernel":
         above = recorder.make("add", mask, recorder.const(1, wave))
         facts.append(recorder.is_zero(recorder.and_(mask, above)))
+    if not size and (lanes := function.largest_workgroup) < wave:
+        facts.append(recorder.is_zero(recorder.extract(mask, lanes, wave - lanes)))
     for ids, bounds in ((WORKITEM_ID, WORKGROUP_SIZE), (WORKGROUP_ID, WORKGROUP_COUNT)):
         for axis, (own, bound) in enumerate(zip(ids, bounds, strict=True)):
             if bound not in read:

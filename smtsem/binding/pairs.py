@@ -57,7 +57,7 @@ def pair_obligation(before: Function, after: Function, wave: int, with_poison: b
         program_of(start, each.position).then(each.program).then(_ending(end, each))
         for start, each, end in zip(starts, (before, after), ends, strict=True)
     )
-    is_in_grid = before.kind == "kernel" or before.workgroup_size
+    is_in_grid = before.kind == "kernel" or before.workgroup_size or before.largest_workgroup < wave
     return Obligation(
         wave,
         old_program,
@@ -169,7 +169,7 @@ def _by_name(before: Function, after: Function) -> tuple[Pairs, Pairs]:
 
 def refuse_promises(added: list[str], after: Function) -> None:
     if added:
-        raise Unsupported(f"only `after` has {added[0]}", after.position)
+        raise Unsupported(f"`after` has {added[0]}, which is not shown to hold", after.position)
 
 
 def _check_promises(before: Function, after: Function, both_are_ir: bool) -> None:

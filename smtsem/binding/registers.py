@@ -67,8 +67,9 @@ def by_convention(function: Function, machine: Machine) -> tuple[list[Placement]
     """The parameters and the results."""
     convention = function.convention
     if convention in SHADERS:
-        sgprs, vgprs = _bank("s", range(44)), _bank("v", range(136))
-        parameters = [_placed(p, sgprs if p.in_sgprs else vgprs) for p in function.parameters]
+        sgprs, vgprs = _bank("s", range(44)), _bank("v", range(function.first_vgpr, 136))
+        passed = [each for each in function.parameters if each.is_passed]
+        parameters = [_placed(p, sgprs if p.in_sgprs else vgprs) for p in passed]
         sgprs, vgprs = _bank("s", range(44)), _bank("v", range(136))
         return parameters, [_placed(r, vgprs if r.is_float else sgprs) for r in function.results]
     stack = count(0, 4)

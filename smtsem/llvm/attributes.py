@@ -41,7 +41,7 @@ NEUTRAL_METADATA = (
 ALIAS_METADATA = ("tbaa", "invariant.load", "amdgpu.noclobber")
 SCOPED_METADATA = ("alias.scope", "noalias")
 UNCHECKED_METADATA = (
-    *SCOPED_METADATA, "noalias.addrspace", "tbaa.struct", "amdgpu.uniform", "dereferenceable",
+    "noalias.addrspace", "tbaa.struct", "amdgpu.uniform", "dereferenceable",
     "dereferenceable_or_null",
 )  # fmt: skip
 UNCHECKED_ON_FUNCTIONS = ("speculatable", "nocreateundeforpoison")
@@ -113,7 +113,13 @@ def as_attributes(metadata: Mapping[str, tuple[str, ...]]) -> Attributes:
     for kind, tokens in metadata.items():
         if kind in ("range", "nonnull", "align", *_NOT_POISON):
             found[kind] = tokens
-        elif kind not in (*NEUTRAL_METADATA, *ALIAS_METADATA, *UNCHECKED_METADATA, "fpmath"):
+        elif kind not in (
+            *NEUTRAL_METADATA,
+            *ALIAS_METADATA,
+            *SCOPED_METADATA,
+            *UNCHECKED_METADATA,
+            "fpmath",
+        ):
             raise Unsupported(f"the metadata !{kind}")
     return found
 

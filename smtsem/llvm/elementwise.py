@@ -35,6 +35,12 @@ class Operation:
         if definition is None:
             raise Unsupported(f"the operation {name.partition('_')[2]}")
         self.definition: Definition = definition
+        mode, has_bfloat = (
+            scope.machine.mode,
+            any(each.element.kind == "bf" for each in (*types, result)),
+        )
+        if has_bfloat and not (mode.keeps_input_denormals(32) and mode.keeps_input_denormals(16)):
+            scope.pass_over("flushing bfloat as the float in which it is computed")
         self.poison_tests = [f"{name}_poison"] if scope.definition(f"{name}_poison") else []
         self.poison_tests += [f"{family or name}_poison_{f}" for f in flags if f not in FAST_MATH]
         for test in self.poison_tests:

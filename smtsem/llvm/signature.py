@@ -11,6 +11,8 @@ from smtsem.llvm.types import Type
 from smtsem.portable.function import LARGEST_WORKGROUP, Function, Variable
 
 RESULT_NAME = "result"
+_PERSPECTIVE, _LINEAR, _POSITION_W = 0xF, 0x70, 0x800
+"""Bits of the register SPI_PS_INPUT_ADDR."""
 _NO_INPUT = '"amdgpu-no-'
 
 
@@ -81,15 +83,18 @@ def function_of(definition: Definition, program: Program, unchecked: set[str]) -
             unchecked.add(f"{name}({''.join(parameter.attributes[name])}) on parameter {number}")
     for name in definition.result_attributes.keys() & UNCHECKED:
         unchecked.add(f"{name}({''.join(definition.result_attributes[name])}) on its result")
-    unchecked |= definition.promises | definition.attributes.keys() & UNCHECKED_ON_FUNCTIONS
+    unchecked |= definition.attributes.keys() & UNCHECKED_ON_FUNCTIONS
     if "noalias" in definition.result_attributes:
         raise Unsupported("a result that is noalias", definition.position)
     size, largest = _workgroup(definition)
+    parameters, first_vgpr = [each for its in parameter_variables(definition) for each in its], 0
+    if definition.convention == "amdgpu_ps":
+        parameters, first_vgpr = _pixel_inputs(definition)
     return Function(
         definition.name,
         definition.position,
         "kernel" if definition.is_kernel else "function",
-        tuple(variable for each in parameter_variables(definition) for variable in each),
+        tuple(parameters),
         tuple(result_variables(definition)),
         program,
         definition.convention,
@@ -100,9 +105,31 @@ def function_of(definition: Definition, program: Program, unchecked: set[str]) -
             for name in definition.attributes
             if name.startswith(_NO_INPUT)
         ),
+        first_vgpr=first_vgpr,
         has_dead_end=any(each.opcode == "unreachable" for each in definition.instructions()),
         unchecked=frozenset(unchecked),
     )
+
+
+def _pixel_inputs(definition: Definition) -> tuple[list[Variable], int]:
+    """The parameters, and the first of their VGPRs, as llc has the hardware pass them.
+
+    Of the first 16, only those come that are used or that `"InitialPSInputAddr"` asks for. If no
+    pair of interpolation weights is among them, one comes all the same.
+    """
+    used = {operand.name for each in definition.instructions() for operand in each.operands}
+    [given] = integers_in([definition.setting("InitialPSInputAddr") or "0"]) or [0]
+    found, bit = [], 1
+    for parameter, pieces in zip(
+        definition.parameters, parameter_variables(definition), strict=True
+    ):
+        for each in pieces:
+            is_optional = not each.in_sgprs and bit < 1 << 16
+            given |= bit if is_optional and parameter.name in used else 0
+            found.append(replace(each, is_passed=not is_optional or bool(given & bit)))
+            bit <<= is_optional
+    weights = _PERSPECTIVE if given & _POSITION_W else _PERSPECTIVE | _LINEAR
+    return found, 0 if given & weights else 2
 
 
 def _workgroup(definition: Definition) -> tuple[tuple[int, int, int] | None, int]:

@@ -26,6 +26,8 @@ STACK_TOP = Location(".stack_top")
 """Private memory from here up belongs to the function, so no pointer given to it reaches there."""
 
 LARGEST_WORKGROUP = 1024
+HAS_ALLOCA = "an alloca"
+"""Among the `unchecked` of a function that has one."""
 SHADERS = tuple(f"amdgpu_{stage}" for stage in ("vs", "gs", "ps", "cs", "hs", "es", "ls"))
 """The calling conventions of code that the hardware starts, other than kernels."""
 
@@ -89,6 +91,8 @@ class Variable:
     """Of a kernel's parameter, in bytes; by default its size, rounded up to a power of two."""
     aliases: tuple[str, ...] = ()
     """Other names by which `bind` knows it."""
+    is_passed: bool = True
+    """False for an input that a pixel shader is not given, as it has no use for it."""
     offset: int | None = None
     """Of a kernel's parameter, if it does not just follow the one before."""
 
@@ -116,6 +120,8 @@ class Function:
     rules: frozenset[str] = frozenset()
     unused_inputs: frozenset[str] = frozenset()
     """Implicit inputs whose SGPRs are free for parameters, such as `dispatch-ptr`."""
+    first_vgpr: int = 0
+    """Of a shader's parameters."""
     flat_scratch: bool = False
     """It is compiled to reach its stack without a buffer descriptor, whatever the target."""
     has_dead_end: bool = False

@@ -266,6 +266,24 @@ COMPILED = [
         "i32 8 ",
         "i32 0 ",
     ),
+    (
+        "amdgpu_ps float (float %a, float %b, float %c)",
+        "%r = fsub float %c, %b | ret float %r",
+        "%c, %b",
+        "%b, %c",
+    ),
+    (
+        f"amdgpu_ps float ({'float, ' * 8}float %a, float %b)",
+        "%r = fsub float %a, %b | ret float %r",
+        "%a, %b",
+        "%b, %a",
+    ),
+    (
+        'i32 (i32 %a, i32 %b) "amdgpu-flat-work-group-size"="1,1"',
+        "%r = call i32 @llvm.amdgcn.readfirstlane(i32 %a) | ret i32 %r",
+        "%a",
+        "%b",
+    ),
     (FLOAT, "%m = fmul fast float %a, %b | %r = fadd fast float %m, %c | ret float %r", "", ""),
     (
         FLOAT,
@@ -314,3 +332,12 @@ def test_compiled_code_fits_its_own_ir_alone(signature, body, old, new):
     other = replace(proof, before=side(function(signature, body.replace(old, new))))
     verdicts = [each.verdict for each in results_of([proof, other])]
     assert verdicts == ["proved", "refuted" if old else "proved"]
+
+
+def test_a_contraction_that_is_not_modelled_is_not_refuted():
+    body = "%m = fmul contract half %a, %b | %f = freeze half %m | %r = fadd contract half %f, %a"
+    fused = (
+        "%r = call half @llvm.fma(half %a, half %b, half %a) | %f = freeze half %r | ret half %f"
+    )
+    signature = "half (half noundef %a, half noundef %b)"
+    assert pair(signature, f"{body} | ret half %r", fused).verdict == "unknown"
