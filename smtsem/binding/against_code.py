@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import replace
 
-from smtsem.assembly.exits import ways_out
 from smtsem.binding import grid, transfers
 from smtsem.binding.entry import (
     BOUND_NAMES,
@@ -11,6 +10,7 @@ from smtsem.binding.entry import (
     encodings_in,
     load_kernel_arguments,
 )
+from smtsem.binding.exits import ways_out
 from smtsem.binding.probes import probe, probed_address
 from smtsem.binding.registers import (
     Field,
