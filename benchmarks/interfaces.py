@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import chdir
 from pathlib import Path
 from random import Random
@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tabulate import tabulate
 
 import smtsem
-from benchmarks.processes import SMTSEM, fastest
+from benchmarks.processes import ANY_VERDICT, SMTSEM, fastest
 from benchmarks.workloads import GENERATORS, memory, peepholes
 from benchmarks.workloads.pairs import Workload, proof_file
 from smtsem.core.targets import machine_for
@@ -37,6 +37,7 @@ class Job(NamedTuple):
     call: str
     """What follows `smtsem.`."""
     proof_file: str = ""
+    statuses: Collection[int] = (0,)
 
 
 def interfaces(folder: Path, seed: int) -> str:
@@ -44,7 +45,8 @@ def interfaces(folder: Path, seed: int) -> str:
     with chdir(folder):
         for large in (False, True):
             for job in _jobs(Random(f"{seed} {large}"), large):
-                cli, library, *plugin = fastest(*_processes(job), runs=1 if large else 3)
+                runs = 2 if large else 3
+                cli, library, *plugin = fastest(*_processes(job), runs=runs, statuses=job.statuses)
                 ratios = [seconds / cli for seconds in (library, *plugin)]
                 rows.append([f"`{job.command.split()[0]}`", job.input, cli, *ratios])
     headers = ["Command", "Input", "CLI (s)", "Library / CLI", "Plugin / CLI"]
@@ -86,6 +88,7 @@ def _proving(random: Random, large: bool) -> Iterator[Job]:
 
 
 def _compiling(random: Random, large: bool) -> Iterator[Job]:
+    """LLVM has faults, so some of these functions may be refuted."""
     count = 40 if large else 1
     machine = machine_for(TARGET)
     texts = [random_function(f"f{n}", machine, random, 4).text() for n in range(count)]
@@ -95,12 +98,12 @@ def _compiling(random: Random, large: bool) -> Iterator[Job]:
     Path("module.ll").write_text("\n".join([*others, *declarations]))
     command = f"validate module.ll --target {TARGET} --no-cache --timeout 5"
     call = f"validate('module.ll', target={TARGET!r}, cache=False, timeout=5)"
-    yield Job(_count(count, "function"), command, call)
+    yield Job(_count(count, "function"), command, call, statuses=ANY_VERDICT)
 
     seed = random.randrange(10**6)
     command = f"fuzz -n {count} --seed {seed} --size 4 --no-cache --timeout 5"
     call = f"fuzz({count}, seed={seed}, size=4, cache=False, timeout=5)"
-    yield Job(_count(count, "function"), command, call)
+    yield Job(_count(count, "function"), command, call, statuses=ANY_VERDICT)
 
 
 def _emulating(random: Random, large: bool) -> Iterator[Job]:
@@ -130,7 +133,7 @@ def _definitions(random: Random, large: bool) -> Iterator[Job]:
     else:
         yield Job("1 instruction", "spec v_perm_b32", "spec('v_perm_b32')")
 
-    text = "v_cmp_*_i" if large else "v_xad_u32"
+    text = "v_cmp_" if large else "v_xad_u32"
     command = f"audit -k {text} --target gfx950"
     yield Job(f"`-k {text}`", command, f"audit_definitions(k={text!r}, targets=['gfx950'])")
 
