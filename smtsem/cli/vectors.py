@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--seed", type=int, default=0, help="default: 0")
     add_jobs_argument(parser)
-    add_solver_arguments(parser, "finding a state that the assumptions allow")
+    add_solver_arguments(parser, "the solver, for each subject")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,6 +1,7 @@
 """Reads users' files within a limit, and writes files whole or not at all."""
 
 import os
+import zlib
 from pathlib import Path
 
 from smtsem.core.errors import InputError, Position, Source
@@ -48,3 +49,22 @@ def write_whole(path: Path, content: str | bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_checked(path: Path, content: bytes) -> None:
+    """For what smtsem derives and keeps. A checksum follows the content."""
+    write_whole(path, content + _checksum(content))
+
+
+def read_checked(path: Path) -> bytes | None:
+    """None if the file is absent or damaged."""
+    try:
+        data = path.read_bytes()
+    except OSError:
+        return None
+    content, checksum = data[:-4], data[-4:]
+    return content if checksum == _checksum(content) else None
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content, 1).to_bytes(4, "little")  # from 1, so that zeros do not pass

@@ -1,13 +1,18 @@
 """Loads lark grammars, and turns their errors into ours."""
 
+import hashlib
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from io import BytesIO
 from pathlib import Path
 
 import lark
 from platformdirs import user_cache_path
 
 from smtsem.core.errors import InputError, Source
+from smtsem.core.files import read_checked, write_checked
 from smtsem.core.loading import loading
 
 
@@ -17,21 +22,30 @@ def table_folder() -> Path:
 
 
 @loading()
-def load_parser(
-    grammar: Path, start: list[str], transformer: object = None, lexer: str = "contextual"
-) -> lark.Lark:
-    """An LALR parser. Its tables are cached, for building them takes longer than most proofs."""
-    cache: str | bool = False
-    name = f"{grammar.parent.name}-{grammar.stem}-{lark.__version__}-{sys.implementation.cache_tag}"
-    with suppress(OSError):
-        cache = str(table_folder() / f"{name}.lark")
+def load_parser(grammar: Path, start: list[str], lexer: str = "contextual") -> lark.Lark:
+    """An LALR parser. Its tables are kept, for building them takes longer than most proofs."""
     text = grammar.read_text(encoding="utf-8")
-    parser = lark.Lark(
-        text, parser="lalr", lexer=lexer, start=start, transformer=transformer, cache=cache
-    )
+    build = partial(lark.Lark, text, parser="lalr", lexer=lexer, start=start)
+    recipe = repr((text, start, lexer, lark.__version__, sys.implementation.cache_tag))
+    name = f"parser-{hashlib.sha256(recipe.encode()).hexdigest()[:32]}"
+    try:
+        parser = _from_tables(table_folder() / name, build)
+    except OSError:
+        parser = build()
     if lexer == "basic":
         with suppress(lark.UnexpectedInput):
             parser.parse(" ", start[0])  # compiles the lexer's pattern
+    return parser
+
+
+def _from_tables(path: Path, build: Callable[[], lark.Lark]) -> lark.Lark:
+    """Lark's own cache is written in place, and is trusted even if it is damaged."""
+    if tables := read_checked(path):
+        return lark.Lark.load(BytesIO(tables))
+    parser, saved = build(), BytesIO()
+    parser.save(saved)
+    with suppress(OSError):
+        write_checked(path, saved.getvalue())
     return parser
 
 

@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 import pytest
 from runner.samples import WRONG, proof, write
 
+from smtsem.core import grammars
 from smtsem.core.errors import Position, Source
 from smtsem.core.mode import Mode
 from smtsem.core.proof import Proof, Side
@@ -98,6 +99,18 @@ def test_a_damaged_entry_is_a_miss(cache, tmp_path):
     for content in damaged:
         entry.write_bytes(content)
         assert cache.get(PROOF) is None
+
+
+def test_the_damaged_tables_of_a_grammar_are_built_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(grammars, "table_folder", lambda: tmp_path / "tables")
+    grammar = write(tmp_path, 'start: "right"', name="grammar.lark")
+    grammars.load_parser(grammar, ["start"])
+    (tables,) = (tmp_path / "tables").iterdir()
+    made = tables.stat().st_mtime_ns
+    assert grammars.load_parser(grammar, ["start"]).parse("right")
+    assert tables.stat().st_mtime_ns == made
+    tables.write_bytes(tables.read_bytes().replace(b"right", b"wrong"))
+    assert grammars.load_parser(grammar, ["start"]).parse("right")
 
 
 def test_readers_never_see_half_of_a_write(cache):
