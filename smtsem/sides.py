@@ -12,6 +12,7 @@ from smtsem.listings import Listing, read_listing
 from smtsem.pseudocode.wave import read_pseudocode
 
 MACHINE_CODE = ("asm", "object", "words")
+PORTABLE = ("llvm", "ptx")
 
 
 def listing_of(
@@ -68,7 +69,7 @@ def machines_for(proof: Proof, sides: list[Side], listings: list[Listing]) -> li
             message = f"this kernel is for wave{own.wave}, but wave is {proof.wave}"
             raise InputError(message, side.source.start)
         wave, mode = proof.wave, proof.mode
-        if kernel := own or (None if side.language in ("llvm", "ptx") else host):
+        if kernel := own or (None if side.language in PORTABLE else host):
             mode = mode or kernel.mode
             if kernel.wave in wave_sizes(target_named(target, proof.position)):
                 wave = wave or kernel.wave

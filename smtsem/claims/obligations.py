@@ -13,7 +13,7 @@ from smtsem.core.proof import Proof, Side
 from smtsem.listings import Listing
 from smtsem.pseudocode.conditions import HOLDS, read_condition
 from smtsem.recorder import Recorder
-from smtsem.sides import MACHINE_CODE, launch_steps, listing_of, machines_for, program_of
+from smtsem.sides import MACHINE_CODE, PORTABLE, launch_steps, listing_of, machines_for, program_of
 
 _RETURN_ADDRESS = {register("s", 30), register("s", 31)}
 
@@ -30,7 +30,7 @@ def obligation_for(proof: Proof, each: dict[str, Item] | None = None) -> Obligat
 def obligation_of(instance: Instance) -> Obligation:
     proof = instance.proof
     sides = [side for side in (proof.before, proof.after) if side]
-    if any(side.language in ("llvm", "ptx") for side in sides):
+    if any(side.language in PORTABLE for side in sides):
         from smtsem.binding import obligations as portable
 
         obligation = portable.obligation_for(proof, instance.holes)

@@ -10,7 +10,7 @@ from copy import copy
 from typing import Any, NamedTuple
 
 from smtsem.core.locations import ACTIVE, TAKEN, Location, display_order
-from smtsem.core.ops import ACCUMULATING, identity, ones
+from smtsem.core.ops import ACCUMULATING, MOVES_BITS, identity, ones
 from smtsem.core.program import Step
 from smtsem.executor.blocks import Block, Loop
 from smtsem.executor.mask_bits import Bits, MaskBits
@@ -161,7 +161,8 @@ class _BitLoop:
             return graph.make(new.name, old, self._if_set(place, operand, neutral))
         if self.mask.width <= graph.wave and new.width:
             own_bit = graph.lanebit(self.mask)
-            source = form_for_all_lanes(graph, new, place) if old.value is not None else None
+            is_read = old.value is not None and (new.fixed or new.name in ("gather", *MOVES_BITS))
+            source = form_for_all_lanes(graph, new, place) if is_read else None
             if source and (source.varying or source.fixed):
                 return graph.gather(graph.select(own_bit, source, old), graph.const(place, 32))
             this_lane = graph.eq(graph.lane, graph.const(place, 32))

@@ -54,8 +54,29 @@ class _Shrinker:
         )
         self._as_many_as_possible([[(each, k, -1)] for each, k, _ in self._values(varying)])
         self._as_many_as_possible(list(self._bits([x for x in self._live() if x not in halves])))
+        self._copy_plainest_lane()
         self._move_down(halves)
         return self.inputs
+
+    def _copy_plainest_lane(self) -> None:
+        """Where assumptions keep lanes from being zero, they can at least be alike."""
+        rows = {x: self._spread(x, 1) for x in self._live() if x.varying and x.width}
+        sizes = [sum(int(row[0, k]) for row in rows.values()) for k in range(self.wave)]
+        if 2 * sizes.count(0) > self.wave:
+            return
+        plainest = max(range(self.wave), key=lambda k: (sizes.count(sizes[k]), -sizes[k]))
+
+        def copied(lanes: Array) -> Inputs:
+            alike = {x: np.where(lanes, row[:, [plainest]], row) for x, row in rows.items()}
+            return self.inputs | alike
+
+        spare = self._fails(copied(np.eye(self.wave, dtype=bool)))[None]
+        if self._fails(copied(spare)).all():
+            self.inputs = copied(spare)
+
+    def _fails(self, batch: Inputs) -> Array:
+        goal, *premises = self.simulation.run(batch)
+        return holds(premises) & ~holds([goal])
 
     def _move_down(self, halves: list[Location]) -> None:
         """Turn the wave until lane 0 is active, unless the fault belongs to certain lanes."""
@@ -71,8 +92,7 @@ class _Shrinker:
         }
         for half, place in places.items():
             turned[half] = np.full((1, 1), mask >> distance >> place & 0xFFFFFFFF, dtype(32))
-        goal, *premises = self.simulation.run(turned)
-        if (holds(premises) & ~holds([goal])).all():
+        if self._fails(turned).all():
             self.inputs = turned
 
     def _live(self) -> list[Location]:
@@ -115,8 +135,7 @@ class _Shrinker:
         self.work += len(moves) * self.cost
         if not moves or self.work > _WORK_LIMIT:
             return [False] * len(moves)
-        goal, *premises = self.simulation.run(self._after(moves))
-        return list(np.broadcast_to(holds(premises) & ~holds([goal]), len(moves)))
+        return list(np.broadcast_to(self._fails(self._after(moves)), len(moves)))
 
     def _first_of(self, moves: list[Move]) -> None:
         results = self._still_fail(moves)

@@ -4,11 +4,13 @@ from pathlib import Path
 
 import pytest
 import z3
+from soundness.pairs import Pair
 
 from benchmarks.workloads.pairs import proof_file
 from smtsem.claims.check import check
 from smtsem.core.errors import Position, Source
 from smtsem.core.settings import Settings
+from smtsem.core.state_json import in_lane
 from smtsem.proof_files.reader import proofs_in_toml
 from smtsem.prover import solver
 from smtsem.terms import store
@@ -213,3 +215,11 @@ def test_a_comparison_that_cannot_fire_keeps_its_value(comparison, expected):
         "v_cndmask_b32 v1, v1, v2, vcc"
     )
     assert verdict("v_mov_b32 v1, v1", after, outputs=["v1"], waits=False) == expected
+
+
+def test_lanes_that_cannot_be_zero_are_made_alike():
+    keys = {"before.asm": "v_max_u32 v2, v0, v1", "after.asm": "v_mov_b32 v2, v1"}
+    proof = Pair("", {"target": "gfx942", "assume": ["v0 != v1"], **keys}).proof()
+    entry = check(proof).counterexample.entry
+    lanes = {tuple(in_lane(entry.get(name), k) for name in ("v0", "v1")) for k in range(64)}
+    assert len(lanes) <= 2
