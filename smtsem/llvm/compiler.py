@@ -1,15 +1,16 @@
 """Compiles IR, and states that each function's machine code refines it."""
 
 import re
-import sys
 from dataclasses import dataclass, replace
 from functools import cache
+from subprocess import CompletedProcess
 
 from smtsem.core.errors import InputError, Position, SmtsemError, Source, Undecided
 from smtsem.core.proof import Proof, Side
 from smtsem.core.results import Result, stopped
 from smtsem.core.tools import TRIPLE, run_tool
 from smtsem.llvm.canonical import canonical_text
+from smtsem.llvm.codegen import run_llvmlite
 from smtsem.llvm.files import expectation
 from smtsem.llvm.outline import Outline, outline_of
 from smtsem.llvm.triples import (
@@ -27,7 +28,6 @@ _SHADER = re.compile(rf"^[ \t]*define\b[^@]*\b({'|'.join(SHADERS)}|amdgpu_gfx)\b
 _PROCESSOR = re.compile(r'"target-cpu"\s*=\s*"([^"]*)"')
 _FEATURES = re.compile(r'"target-features"\s*=\s*"([^"]*)"')
 _WAVE_FEATURE = re.compile(r"[+-]wavefrontsize\d+")
-_LLVMLITE = (sys.executable, "-Pm", "smtsem.llvm.codegen")
 _OWN_OPTION = re.compile(r"--?(O\d|mattr=.*|global-isel)")
 _COMPLAINT = re.compile(
     r"^.*(?:ERROR|[Ee]rror|Assertion|UNREACHABLE|Unknown command).*", re.MULTILINE
@@ -81,13 +81,7 @@ class Compiler:
         options = [f"-mtriple={triple}", f"-mcpu={self.target}"]
         if self.wave and self.wave == self.wave_asked:
             options.append(f"-mattr=+wavefrontsize{self.wave}")
-        program, *first = [self.llc] if self.llc else _LLVMLITE
-        if not self.llc:
-            _check_for_llvmlite(self.arguments)
-        try:
-            done = run_tool(program, [*first, *options, *self.arguments], source.text)
-        except OSError as error:
-            raise InputError(f"cannot run {program}: {error.strerror}") from None
+        done = self._run([*options, *self.arguments], source.text)
         if done.returncode:
             how = "crashed" if done.returncode < 0 else "failed"
             said = _COMPLAINT.search(done.stderr)
@@ -96,14 +90,21 @@ class Compiler:
             )
         return done.stdout
 
+    def _run(self, arguments: list[str], text: str) -> CompletedProcess[str]:
+        if not self.llc:
+            _check_for_llvmlite(self.arguments)
+            return run_llvmlite(arguments, text)
+        try:
+            return run_tool(self.llc, arguments, text)
+        except OSError as error:
+            raise InputError(f"cannot run {self.llc}: {error.strerror}") from None
+
 
 @cache
 def _check_for_llvmlite(arguments: tuple[str, ...]) -> None:
     """It passes over an option that it does not know in silence."""
     others = [each for each in arguments if not _OWN_OPTION.fullmatch(each)]
-    listing = (
-        run_tool(_LLVMLITE[0], [*_LLVMLITE[1:], "--help-list-hidden"]).stdout if others else ""
-    )
+    listing = run_llvmlite(["--help-list-hidden"]).stdout if others else ""
     known = re.findall(r"^  --?([\w-]+)", listing, re.MULTILINE)
     for each in others:
         if each[:1] != "-" or each.lstrip("-").partition("=")[0] not in known:
