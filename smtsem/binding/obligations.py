@@ -145,6 +145,7 @@ class _Binder:
             poison_comes_in=len(self.ir) == 2 and all(self.ir),
             tears=tears,
             forwards=forwards,
+            may_signal=self.sides[-1].language != "ptx",
             loose=loose,
             aligns=self._before_is_portable,
         )

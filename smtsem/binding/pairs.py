@@ -126,12 +126,9 @@ def free_stand_ins(function: Function, program: Program, wave: int) -> Program:
 def _matched(before: Function, after: Function) -> tuple[Pairs, Pairs]:
     if "fragment" in (before.kind, after.kind):
         parameters, results = _by_name(before, after)
-    elif (before.kind, len(before.parameters), len(before.results)) != (
-        after.kind,
-        len(after.parameters),
-        len(after.results),
-    ):
-        raise InputError(f"{after.name} and {before.name} differ in signature", after.position)
+    elif _shape(before) != _shape(after):
+        message = f"{after.name} is {_shape(after)}, but `before` is {_shape(before)}"
+        raise InputError(message, after.position)
     else:
         parameters = list(zip(before.parameters, after.parameters, strict=True))
         results = list(zip(before.results, after.results, strict=True))
@@ -140,6 +137,11 @@ def _matched(before: Function, after: Function) -> tuple[Pairs, Pairs]:
             message = f"{new.name} has {new.width} bits, but {old.width} in `before`"
             raise InputError(message, after.position)
     return parameters, results
+
+
+def _shape(function: Function) -> str:
+    counts = f"{len(function.parameters)} parameter(s) and {len(function.results)} result(s)"
+    return f"a {function.kind} with {counts}"
 
 
 def _by_name(before: Function, after: Function) -> tuple[Pairs, Pairs]:
@@ -193,7 +195,10 @@ def _check_promises(before: Function, after: Function, both_are_ir: bool) -> Non
         for f in (before, after)
     )
     if both_are_ir and (old != new or before.convention != after.convention):
-        raise InputError(f"{after.name} and {before.name} differ in signature", after.position)
+        message = (
+            f"{after.name} and {before.name} differ in types, extensions or calling convention"
+        )
+        raise InputError(message, after.position)
 
 
 def _check_pointers(before: Function, after: Function) -> None:

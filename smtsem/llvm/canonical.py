@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from smtsem.core.errors import InputError, Position, Source, Unsupported
+from smtsem.llvm.layouts import implied_layout
 from smtsem.llvm.triples import with_classic_triple
 
 _DIAGNOSTIC = re.compile(r"<string>:(\d+):(\d+): error: (.*)")
@@ -28,12 +29,13 @@ def canonical_text(source: Source) -> str:
     if "\0" in source.text:
         line = source.text.count("\n", 0, source.text.index("\0")) + 1
         raise InputError("a NUL character; is this text?", source.position(line))
+    text = f"{implied_layout(source.text)}\n{with_classic_triple(source.text)}"
     with llvm.create_context() as context:
         try:
-            module = llvm.parse_assembly(with_classic_triple(source.text), context)
+            module = llvm.parse_assembly(text, context)
         except RuntimeError as error:
             if found := _DIAGNOSTIC.search(str(error)):
-                position = source.position(int(found[1]), int(found[2]))
+                position = source.position(int(found[1]) - 1, int(found[2]))
                 raise InputError(found[3], position) from None
             raise InputError(" ".join(str(error).split()), source.start) from None
         with module:

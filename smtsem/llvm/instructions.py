@@ -264,7 +264,9 @@ class InstructionParser(Cursor):
 
 def take_convention(attributes: Attributes) -> str:
     """Removes the calling convention from the keywords before a type."""
-    names = [key for key in attributes if re.fullmatch(r"amdgpu_\w+|\w*cc|\w+_kernel", key)]
+    names = [
+        key for key in attributes if re.fullmatch(r"amdgpu_\w+|ptx_device|\w*cc|\w+_kernel", key)
+    ]
     return "".join([names[0], *attributes.pop(names[0])]) if names else "ccc"
 
 

@@ -3,8 +3,10 @@
 import re
 
 from smtsem.core.errors import Position, Unsupported
+from smtsem.llvm.triples import module_triple
 from smtsem.llvm.types import POINTER_WIDTHS, Type
 
+LAYOUT_LINE = re.compile(r'^[ \t]*target\s+datalayout\s*=\s*"(.*)"', re.MULTILINE)
 _ALIKE = ("amdg", "x86_64", "aarch64-", "arm64-", "nvptx64", "riscv64-", "spirv64", "spir64")
 """Triples whose default layout is little-endian, with 64-bit pointers and natural alignment."""
 _POINTERS = r"\bptr\b"
@@ -12,11 +14,19 @@ _BYTES = r"\b(ptr|bitcast)\b"
 _FIELDS = r"\b(getelementptr|load|store|alloca)\b[a-z ]* [%{<[]"
 
 
+def implied_layout(module: str) -> str:
+    """A line to put before a module that has no layout. It sets the default alignments."""
+    is_alike = (module_triple(module) or "amdgcn").startswith(_ALIKE)
+    needs_one = is_alike and not LAYOUT_LINE.search(module)
+    return 'target datalayout = "e-p3:32:32-p5:32:32-i64:64"' if needs_one else ""
+
+
 def check_layout(layout: str, triple: str, function: str, position: Position) -> None:
     """`function` is its text. With no layout, LLVM takes the triple's."""
     if not layout and triple and not triple.startswith(_ALIKE) and re.search(_BYTES, function):
         raise Unsupported(f"the data layout of the triple {triple}", position)
-    for item in layout.split("-") if layout else ():
+    unstated = [] if "i64:" in layout else ["i64:32"]
+    for item in [*layout.split("-"), *unstated] if layout else ():
         if (touches := _what_differs(item)) and re.search(touches, function):
             raise Unsupported(f"{item!r} in the data layout", position)
 

@@ -7,13 +7,12 @@ from smtsem.llvm.canonical import canonical_text
 from smtsem.llvm.inlining import with_calls_inlined, with_constants_inlined
 from smtsem.llvm.instructions import InstructionParser, take_convention
 from smtsem.llvm.ir import Attributes, Definition, Global, Instruction
-from smtsem.llvm.layouts import check_layout
+from smtsem.llvm.layouts import LAYOUT_LINE, check_layout
 from smtsem.llvm.outline import NAME, NAMED_TYPE, Outline, outline_of
 from smtsem.llvm.tokens import Cursor, tokens_of, unquoted
 from smtsem.llvm.triples import module_triple
 
 _NODE = re.compile(r"^(?:attributes )?([#!]\d+) = (?:distinct )?!?\{(.*)\}$", re.MULTILINE)
-_LAYOUT = re.compile(r'^target datalayout = "(.*)"', re.MULTILINE)
 _LABEL = re.compile(rf"({NAME}):")
 _LINKAGE = (
     "private", "internal", "available_externally", "linkonce", "weak", "linkonce_odr", "weak_odr",
@@ -50,7 +49,7 @@ class _Module:
     def function(self, name: str, callers: tuple[str, ...] = ()) -> Definition:
         if name in self._parsed:
             return self._parsed[name]
-        layout, triple = "".join(_LAYOUT.findall(self.text)), module_triple(self.text) or ""
+        layout, triple = "".join(LAYOUT_LINE.findall(self.text)), module_triple(self.text) or ""
         check_layout(layout, triple, self._bodies[name], self.position)
         header, *body = self._bodies[name].split("\n")
         definition = self._header(header, name)

@@ -20,3 +20,5 @@ class Reading:
     """All that `Function.inexact` might allow is allowed, so that a counterexample is real."""
     aligns: bool = False
     """A misaligned access of PTX is undefined, as it is where `before` is portable code."""
+    may_signal: bool = False
+    """A NaN that PTX makes may be a signaling one, since its translation may pass one on."""

@@ -90,6 +90,7 @@ class Body:
                     not instruction.guard_negated if instruction.guard else None,
                     bool(instruction.guard) or any(self._is_kept(r, in_loop) for r in each.writes),
                     instruction.mnemonic if instruction.form in meetings else "",
+                    reading.may_signal,
                     reading.aligns,
                     sum(self.extents.get(word, 0) for word in _spaces(instruction)),
                 )

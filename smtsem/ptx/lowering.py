@@ -32,6 +32,7 @@ class Setting(NamedTuple):
     """Lanes that do not run it may still need what its destinations held."""
     meeting: str = ""
     """Its mnemonic, if threads on other paths might meet it at an instruction of that name."""
+    may_signal: bool = False
     aligns: bool = False
     """A misaligned access is undefined."""
     extent: int = 0
@@ -87,6 +88,7 @@ class _PtxLowering(Lowering):
         if setting.guard is not None:
             guard = recorder.input(GUARD) if setting.guard else recorder.not_(recorder.input(GUARD))
         self.running = recorder.and_(active, guard)
+        self.constants["MAY_SIGNAL"] = Value(recorder.const(setting.may_signal, 1))
         self.constants["ALIGNS"] = Value(recorder.const(setting.aligns, 1))
         self.constants["EXTENT"] = setting.extent
         self.constants["ACTIVE"] = Value(self.running)

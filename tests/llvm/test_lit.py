@@ -181,7 +181,7 @@ def test_the_scalar_pairs_get_their_verdicts(shared):
 
 
 CAPTURED_ELSEWHERE = """\
-; RUN: opt -passes=instcombine -S < %s -mcpu=gfx1010 -data-layout=e | FileCheck %s
+; RUN: opt -passes=instcombine -S < %s -mcpu=gfx1010 -data-layout=e-i64:64 | FileCheck %s
 %pair = type { i32, i32 }
 define i32 @f(ptr %p, i1 %c) !reqd_work_group_size !0 {
 ; CHECK-LABEL: define i32 @f(

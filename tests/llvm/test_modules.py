@@ -94,6 +94,12 @@ FETCH = f"%r = load i32, {OWN} %t"
             f"%r = load i32, {P} @counter, align 8 | ret i32 %r",
         ),
         (
+            f"i64 ({P} %p)",
+            f"%r = load i64, {P} %p | ret i64 %r",
+            f"%r = load i64, {P} %p, align 8 | ret i64 %r",
+            f"%r = load i64, {P} %p, align 16 | ret i64 %r",
+        ),
+        (
             f"i32 ({P} %p, i32 %a)",
             f"store i32 %a, {P} %p | %r = load i32, {P} %p | ret i32 %r",
             f"store i32 %a, {P} %p | ret i32 %a",

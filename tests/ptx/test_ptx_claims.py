@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from ir_proofs import decide, function, side
 
 from smtsem.claims.check import check
 from smtsem.core.errors import Position, Source
@@ -155,3 +156,9 @@ def test_a_load_that_may_be_stale_cannot_be_brought_in():
 
 def test_exit_is_not_taken_for_a_return():
     assert result_of(".func f() { ret; }", ".func f() { exit; }", "ptx").verdict == "unsupported"
+
+
+@pytest.mark.parametrize(("opcode", "verdict"), [("add", "proved"), ("sub", "refuted")])
+def test_ptx_may_replace_the_float_arithmetic_of_ir(opcode, verdict):
+    ir = function("float (float %a, float %b)", "%d = fadd float %a, %b | ret float %d")
+    assert decide(side(ir), side(f"{opcode}.rn.f32 d, a, b;", "ptx")).verdict == verdict
