@@ -12,6 +12,7 @@ from typing import NoReturn
 from smtsem import __version__
 from smtsem.cli.parser import CommandParser
 from smtsem.core.errors import InputError, SmtsemError, suggestion
+from smtsem.runner.worker import ALLOCATIONS_PER_COLLECTION
 
 COMMANDS = {
     "prove": "run proof files, folders of them, and .ll files",
@@ -28,8 +29,6 @@ COMMANDS = {
     "synth": "find the cheapest instructions for a lane shuffle or a byte permutation",
 }
 INTERRUPTED = 128 + signal.SIGINT
-_ALLOCATIONS_PER_COLLECTION = 100_000
-"""With Python's default, the collector takes a tenth of the start-up."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -76,7 +75,7 @@ def run_and_exit() -> NoReturn:
     """The `smtsem` program: `main`, with the settings that belong to a whole process."""
     # Nothing here uses BLAS, and its threads slow numpy's import and make forking unsafe.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -1,7 +1,9 @@
 """From files to results: the cache, the workers and Ctrl-C, behind one object."""
 
+import math
 import signal
 import threading
+import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -21,6 +23,8 @@ from smtsem.runner.worker import Call, Failure
 INTERRUPTION = "interrupted"
 """The reason of a result that Ctrl-C cut short."""
 _SECONDS_TO_READ_IR = 60.0
+_SECONDS_OF_ECHO = 1.0
+"""A second signal so soon is the first again: `timeout` sends one to us and one to our group."""
 
 T = TypeVar("T")
 Item: TypeAlias = Proof | Vector | Result
@@ -161,11 +165,13 @@ class Session:
     @contextmanager
     def _noting_interrupts(self) -> Iterator[None]:
         """Turns the first KeyboardInterrupt into a flag, so that no result is lost half way."""
+        first_at = math.inf
 
         def note(*_: object) -> None:
-            if self.interrupted:
+            nonlocal first_at
+            if time.monotonic() > first_at + _SECONDS_OF_ECHO:
                 raise KeyboardInterrupt
-            self.interrupted = True
+            self.interrupted, first_at = True, min(first_at, time.monotonic())
 
         in_main_thread = threading.current_thread() is threading.main_thread()
         numbers = [

@@ -12,6 +12,8 @@ from typing import Any, BinaryIO, NamedTuple, NoReturn
 
 from smtsem.core.errors import SmtsemError, Undecided
 
+ALLOCATIONS_PER_COLLECTION = 100_000
+"""In processes that are ours. With Python's default, the collector takes a tenth of the time."""
 _ORPHAN_GRACE = 5.0
 
 
@@ -98,15 +100,9 @@ def can_fork() -> bool:
 @cache
 def warm_up() -> None:
     """Loads all that every proof needs, so that the first one's `seconds` are its own."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        from smtsem.claims import check
+    from smtsem.claims import check
 
-        check.warm_up()
-    finally:
-        if collecting:
-            gc.enable()
+    check.warm_up()
 
 
 def _fork(calls: int, replies: int) -> int:
@@ -139,6 +135,7 @@ def serve(calls: int, replies: int) -> NoReturn:
     status = 1
     try:
         _detach(calls, replies)
+        gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
         with os.fdopen(calls, "rb") as inbox, os.fdopen(replies, "wb") as outbox:
             gc.freeze()  # what a fork shares stays shared only if the collector leaves it alone
             warm_up()

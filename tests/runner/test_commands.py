@@ -9,6 +9,10 @@ import pytest
 from runner.samples import ADD, HARD, SWAPPED, WRONG, proof, verdicts, write
 
 from smtsem.cli import COMMANDS
+from smtsem.core.settings import Settings
+from smtsem.proof_files.finding import find_files
+from smtsem.runner.pool import Pool
+from smtsem.runner.session import Session
 
 GOOD, BAD = proof("good"), proof("bad", WRONG)
 REGRESSION = proof("regression", WRONG, expect="refuted")
@@ -134,6 +138,20 @@ def test_an_interrupt_stops_the_workers_and_keeps_the_results(tmp_path, number):
     assert workers and not any(worker.is_running() for worker in workers)
     results = json.loads(report.read_text())["results"]
     assert verdicts(results) == {"good": "proved", "hard": "unknown", "bad": "unknown"}
+
+
+def test_an_interrupt_that_arrives_twice_keeps_the_results_too(tmp_path):
+    def interrupt_twice(*_):
+        if not session.interrupted:
+            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
+
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with Session(Settings(), Pool(1), cache=False) as session:
+        proofs = session.read(find_files([write(tmp_path, HARD)]))
+        [result] = session.results(proofs, interrupt_twice)
+    signal.signal(signal.SIGINT, usual)
+    assert session.interrupted and result.reason == "interrupted"
 
 
 def test_a_report_that_cannot_be_written_leaves_the_old_one(cli, tmp_path, monkeypatch):

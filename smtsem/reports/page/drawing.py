@@ -7,7 +7,7 @@ from smtsem.core.locations import display_order
 from smtsem.reports.lane_maps import origin_text
 from smtsem.tracing.lane_map import RegisterMap
 
-_LEFT, _SPAN, _TOP, _ROW, _DROP = 70, 576, 16, 20, 80
+_LETTER, _SPAN, _TOP, _ROW, _DROP = 7, 576, 16, 20, 80
 _BOX = 6
 _LANES_PER_TICK = 8
 _MOST_ROWS = 6
@@ -46,7 +46,9 @@ class Drawing:
         rows = sorted((location for location in read if location.varying), key=display_order)
         self._rows = {row: _TOP + _ROW * place for place, row in enumerate(rows[:_MOST_ROWS])}
         self._bottom = _TOP + _ROW * len(self._rows) + (_DROP if rows else 0)
-        self.width, self.height = _LEFT + _SPAN, self._bottom + _ROW + _BOX
+        longest = max(len(each.name) for each in (map_.location, *self._rows))
+        self._left = _LETTER * (max(longest, 5) + len(" out "))
+        self.width, self.height = self._left + _SPAN, self._bottom + _ROW + _BOX
         self.wires = [wire for lane in self._lanes for wire in self._wires(lane)]
         self.wires.sort(key=lambda wire: wire.style == "wrong")
         self.boxes: list[Box] = []
@@ -60,7 +62,7 @@ class Drawing:
         self.caption = "; ".join(told + ["..."] * (len(wrong) > _MOST_CAPTIONED))
 
     def _x(self, lane: int) -> float:
-        return _LEFT + (lane + 0.5) * _SPAN / len(self._lanes)
+        return self._left + (lane + 0.5) * _SPAN / len(self._lanes)
 
     def _wires(self, lane: int) -> list[Wire]:
         style = "wrong" if lane in self._wrong else "kept" if self._map.keeps(lane) else ""
