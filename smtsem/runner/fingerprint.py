@@ -13,7 +13,7 @@ from smtsem.core.tools import find_tool
 
 _OWN_PACKAGES = ("smtsem", "smtsem.emulator", "smtsem.specs")
 _LIBRARIES = ("z3", "bitwuzla", "numpy", "lark", "llvmlite")
-_TOOLS = ("llvm-mc", "llvm-objdump")
+_TOOLS = ("llvm-mc", "llvm-objdump", "llvm-readobj")
 
 
 @cache

@@ -72,6 +72,13 @@ def test_the_page_is_whole_and_shows_the_fault(page):
     assert re.search(r"<figcaption>v0\[\d+\] ← v1\[\d+\]", html)
 
 
+def test_the_page_shows_poison_and_only_the_function_at_fault(cli, tmp_path):
+    function = "define i8 @{}(i8 %x) {{\n  %y = add {} i8 %x, 1\n  ret i8 %y\n}}\n"
+    path = write(tmp_path, function.format("src", ""), function.format("tgt", "nuw"), name="f.ll")
+    html = cli("prove", path, "--html", "-").out
+    assert "✗ poison" in html and "<code></code>" not in html
+
+
 @pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
 def test_the_trace_steps_in_a_browser(page, tmp_path):
     driver = tmp_path / "driver.html"
