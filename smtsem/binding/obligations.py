@@ -26,12 +26,11 @@ from smtsem.listings import Listing, function_names
 from smtsem.portable.function import SHADERS, Apart, Function
 from smtsem.portable.reading import Reading
 from smtsem.pseudocode.conditions import read_condition
-from smtsem.sides import MACHINE_CODE, listing_of, machines_for, program_of
+from smtsem.sides import MACHINE_CODE, PORTABLE, listing_of, machines_for, program_of
 
 if TYPE_CHECKING:
     from smtsem.llvm.reader import IrSide
 
-PORTABLE = ("llvm", "ptx")
 _TARGET_FOR_PTX = "gfx1100"
 _SAME_INTRINSICS = {
     "gfx810": "gfx803",

@@ -78,7 +78,7 @@ class Accesses:
             return
         recorder = scope.recorder
         scope.undefined_where(recorder.compare("ult", _plus(scope, address, size), address))
-        if space == 0 and "null_pointer_is_valid" not in self.definition.attributes:
+        if space == 0 and scope.null_is_outside:
             scope.undefined_where(recorder.is_zero(address))
 
     def access(
@@ -100,7 +100,7 @@ class Accesses:
         if instruction.opcode not in ("load", "store"):
             if alloca or self.reading.poison_comes_in:
                 raise Unsupported(f"{instruction.opcode} on an alloca, or between two IR sides")
-            return _atomic(scope, instruction, space, pointer.bits, operands[1:])
+            return self._atomic(scope, instruction, space, pointer.bits, operands[1:])
         result: Elements = []
         pending = operands[0]
         for offset, piece in type_.pieces():
@@ -136,7 +136,8 @@ class Accesses:
         if access.opcode == "store":
             changes_constant = name[0] == "@" and bool(access.text)  # its filling has no text
             scope.undefined_where(recorder.true if changes_constant else dead)
-        if self.reading.is_after and access.alignment > alloca.alignment:
+        is_strict = self.reading.is_after or self.reading.poison_comes_in
+        if is_strict and access.alignment > alloca.alignment:
             scope.undefined_where(recorder.true)
         return dead
 
@@ -193,6 +194,35 @@ class Accesses:
             marks = recorder.concat(*[recorder.resize(each, 8) for each in reversed(poison)])
             operands = (recorder.read(beside), place, marks, *how)
             recorder.write(beside, recorder.apply(stored.op, operands))
+
+    def _atomic(
+        self,
+        scope: Scope,
+        instruction: Instruction,
+        space: str,
+        address: Node,
+        operands: Sequence[Elements],
+    ) -> Elements:
+        recorder, type_ = scope.recorder, accessed_type(instruction)
+        name = f"atomic_{_ATOMICS.get(instruction.detail, instruction.detail or 'cmpswap')}"
+        if (
+            type_.kind not in ("int", "ptr")
+            or "weak" in instruction.flags
+            or not scope.definition(name)
+        ):
+            raise Unsupported(f"this {instruction.opcode} {instruction.detail}".strip())
+        values = [scope.frozen(each[0], "ir-stored-poison") for each in operands]
+
+        def update(found: Node, data: Node) -> Node:
+            return recorder.resize(scope.node(name, Value(found), Value(data)), found.width)
+
+        data = recorder.concat(*values)
+        if self._like_instructions(space):
+            found = scope.node("lds_atomic", Value(address), type_.size, name, Value(data))
+        else:
+            found = memory.atomic(recorder, space, address, data, scope.active, update, type_.size)
+        results = [found, recorder.eq(found, values[0])][: len(values)]
+        return [Element(each, recorder.false) for each in results]
 
     def _check_permission(
         self, scope: Scope, access: Instruction, address: Node, space: str
@@ -275,25 +305,3 @@ def _loaded(scope: Scope, cells: Elements, piece: Type) -> Elements:
         return value
     dirty = recorder.not_(recorder.is_zero(recorder.extract(bits, width, bits.width - width)))
     return [each._replace(poison=recorder.or_(each.poison, dirty)) for each in value]
-
-
-def _atomic(
-    scope: Scope, instruction: Instruction, space: str, address: Node, operands: Sequence[Elements]
-) -> Elements:
-    recorder, type_ = scope.recorder, accessed_type(instruction)
-    name = f"atomic_{_ATOMICS.get(instruction.detail, instruction.detail or 'cmpswap')}"
-    if (
-        type_.kind not in ("int", "ptr")
-        or "weak" in instruction.flags
-        or not scope.definition(name)
-    ):
-        raise Unsupported(f"this {instruction.opcode} {instruction.detail}".strip())
-    values = [scope.frozen(each[0], "ir-stored-poison") for each in operands]
-
-    def update(found: Node, data: Node) -> Node:
-        return scope.node(name, Value(found), Value(data))
-
-    data = recorder.concat(*values)
-    found = memory.atomic(recorder, space, address, data, scope.active, update, type_.size)
-    results = [found, recorder.eq(found, values[0])][: len(values)]
-    return [Element(each, recorder.false) for each in results]

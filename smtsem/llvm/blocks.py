@@ -41,7 +41,8 @@ class BlockLifter:
         self.plan = plan
         self.definition = plan.definition
         self.number = number
-        self.scope = Scope(plan.reading, plan.may_stop)
+        null_is_valid = "null_pointer_is_valid" in plan.definition.attributes
+        self.scope = Scope(plan.reading, plan.may_stop, null_is_valid)
         self.recorder = self.scope.recorder
         self.lanes = self.scope.active
         self.values: dict[str, Elements] = {}

@@ -68,6 +68,12 @@ class Checks:
             label.text if is_whole else None, outline.code[span.start : span.body], self._at(label)
         )
         texts = captures.body([(line.text, self._at(line)) for line in body])
+        for line, text in zip(body, texts, strict=True):
+            for symbol in re.findall(rf"@(?!llvm\.){NAME}", text):
+                if not re.search(rf"{re.escape(symbol)}(?![-\w.$])", outline.code):
+                    raise Unsupported(
+                        f"{symbol}, which only opt declares; try --opt", self._at(line)
+                    )
         rest_of_module = outline.only(name, with_body=False)
         lines = rest_of_module.text.split("\n")
         lines[label.number - 1] = header + " {"

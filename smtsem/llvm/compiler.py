@@ -25,6 +25,7 @@ from smtsem.portable.function import SHADERS
 
 _SHADER_TRIPLE = "amdgcn-amd-amdpal"
 _SHADER = re.compile(rf"^[ \t]*define\b[^@]*\b({'|'.join(SHADERS)}|amdgpu_gfx)\b", re.MULTILINE)
+_DISCARDABLE = re.compile(r"\b(private|internal|available_externally|linkonce(_odr)?)\b")
 _PROCESSOR = re.compile(r'"target-cpu"\s*=\s*"([^"]*)"')
 _FEATURES = re.compile(r'"target-features"\s*=\s*"([^"]*)"')
 _WAVE_FEATURE = re.compile(r"[+-]wavefrontsize\d+")
@@ -153,7 +154,8 @@ def _compiled(outline: Outline, compiler: Compiler) -> dict[str, Side | SmtsemEr
     needs_two_triples = _SHADER.search(outline.code) and "amdgpu_kernel" in outline.code
     try:
         if not needs_two_triples:
-            return dict.fromkeys(outline.spans, side(Source(outline.code, outline.source.start)))
+            whole = side(Source(outline.code, outline.source.start))
+            return {name: whole for name in outline.spans if not _dropped(outline, name, whole)}
     except Undecided:
         _check_options(compiler)
     sides: dict[str, Side | SmtsemError] = {}
@@ -164,6 +166,13 @@ def _compiled(outline: Outline, compiler: Compiler) -> dict[str, Side | SmtsemEr
             error.position = outline.position(name)
             sides[name] = error
     return sides
+
+
+def _dropped(outline: Outline, name: str, code: Side) -> bool:
+    """A function that no other module can call has no code once it is inlined or unused."""
+    is_own = _DISCARDABLE.search(outline.text(name).partition("@")[0])
+    label = rf'^"?(\.L)?{re.escape(name)}"?:'
+    return bool(is_own) and not re.search(label, code.source.text, re.MULTILINE)
 
 
 def _check_options(compiler: Compiler) -> None:

@@ -29,6 +29,7 @@ _NO_EFFECT = (
     "amdgcn.s.sleep", "amdgcn.s.waitcnt", "prefetch",
 )  # fmt: skip
 _REDUCTION = "llvm.vector.reduce."
+_EXTREMES = {"fmin": "minnum", "fmax": "maxnum", "fminimum": "minimum", "fmaximum": "maximum"}
 
 
 def spec_name(callee: str) -> str | None:
@@ -74,12 +75,13 @@ def call(scope: Scope, instruction: Instruction, operands: Sequence[Elements]) -
 
 
 def _as_integer(type_: Type) -> Type:
-    return Type("int", type_.leaf_count * type_.element.size)
+    return type_ if type_.is_scalar else Type("int", type_.leaf_count * type_.element.size)
 
 
 def _reduction(scope: Scope, instruction: Instruction, operands: Sequence[Elements]) -> Elements:
     """From the start value, if there is one, through the elements in order."""
     combining, type_ = instruction.detail.removeprefix(_REDUCTION).split(".")[0], instruction.type
+    combining = _EXTREMES.get(combining, combining)
     name = f"ir_{combining}" if scope.definition(f"ir_{combining}") else f"llvm_{combining}"
     operation = Operation(scope, name, (type_, type_), type_, instruction.flags)
     elements = [element for operand in operands for element in operand]

@@ -38,13 +38,15 @@ def lit_proofs(
         for (prefix, target, wave, output), run in claims.items():
             title = f"{name}:{prefix}" + (f":line{run.position.line}" if uses[prefix] > 1 else "")
             try:
-                layout, triple = "".join(run.option("data-layout")), "".join(run.option("mtriple"))
-                check_layout(layout, triple, outline.text(name), run.position)
                 after = (
                     outline_of(output).only(outline_of(output).choose(name))
                     if output
                     else checks.module(name, prefix)
                 )
+                layout, triple = "".join(run.option("data-layout")), "".join(run.option("mtriple"))
+                if layout or triple:
+                    texts = outline.text(name) + outline_of(after).text(name)
+                    check_layout(layout, triple, texts, run.position)
             except SmtsemError as error:
                 error.position = error.position or outline.position(name)
                 found.append(stopped(title, file, error, expect))

@@ -126,7 +126,7 @@ def _insertvalue(
 def _getelementptr(
     scope: Scope, instruction: Instruction, base: Elements, *indices: Elements
 ) -> Elements:
-    """Each address space is one object, so `inbounds` promises just what `nusw` does."""
+    """Each address space is one object, so `inbounds` adds to `nusw` only that null is outside."""
     recorder, width = scope.recorder, instruction.type.size
     flags = {"nsw" if flag in ("inbounds", "nusw") else flag for flag in instruction.flags}
     word = Type("int", width)
@@ -156,6 +156,14 @@ def _getelementptr(
             fell = recorder.compare("ult", moved.bits, pointer.bits)
             wraps = recorder.make("xor", fell, recorder.extract(offset.bits, width - 1, 1))
             moved = or_poison(scope, moved, wraps)
+        if (
+            "inbounds" in instruction.flags
+            and instruction.type.space == 0
+            and scope.null_is_outside
+        ):
+            # It moves from null or to null.
+            crosses = recorder.make("xor", *[recorder.is_zero(p.bits) for p in (pointer, moved)])
+            moved = or_poison(scope, moved, crosses)
         pointer = or_poison(scope, moved, total.poison)
     return [pointer]
 

@@ -42,9 +42,11 @@ def typed(node: Node, type_: Type) -> Value:
 
 
 class Scope(Lowering):
-    def __init__(self, reading: Reading, may_stop: bool) -> None:
+    def __init__(self, reading: Reading, may_stop: bool, null_is_valid: bool) -> None:
         super().__init__(machine := reading.machine)
         self.reading = reading
+        self.null_is_outside = reading.poison_comes_in and not null_is_valid
+        """No object holds flat address 0. Only a rewrite of IR can make use of that."""
         self._may_stop = may_stop
         self.inexact = ""
         """A promise that the block makes and that is not modelled."""

@@ -16,6 +16,7 @@ from smtsem.graph import Node, cone
 from smtsem.portable.reading import Reading
 from smtsem.prover.solver import Solver
 from smtsem.ptx.reader import read_ptx
+from smtsem.sides import PORTABLE
 from smtsem.synth.operations import BITWISE, COMMON, Operation, operations_on, sketch_operations
 from smtsem.synth.search import Search, Sketch, terms_with_all_lanes_on
 from smtsem.synth.synthesis import (
@@ -46,7 +47,7 @@ def synthesize_function(
     claim = replace(request.claim(before), assume=tuple(assume), bind=bind or {})
     obligation = obligation_for(claim)
     result = _result(obligation, output, before)
-    if before.language not in ("ptx", "llvm"):
+    if before.language not in PORTABLE:
         claim = replace(claim, outputs=(Source(result.name, START),))
 
     terms = terms_with_all_lanes_on(machine.wave)
@@ -113,7 +114,7 @@ def _result(obligation: Obligation, output: str | None, before: Side) -> Locatio
         return named[0]
     if not written:
         raise InputError("this code writes no VGPR", before.source.start)
-    if before.language in ("ptx", "llvm") and len(set(written)) > 1:
+    if before.language in PORTABLE and len(set(written)) > 1:
         raise Unsupported("synthesis of more than one 32-bit result", before.source.start)
     return written[-1]
 

@@ -207,6 +207,7 @@ define i32 @f(ptr %p, i1 %c) !reqd_work_group_size !0 {
     [
         ("", "", "proved"),
         ("i64 0, i32 1", "i64 0, i32 0", "refuted"),
+        ("ptr [[P]], i64 0", "ptr @made_by_opt, i64 0", "unsupported"),
         ("layout=e", "layout=E", "unsupported"),
         ("!noundef [[META1]]", "!range !0", "unsupported"),
     ],

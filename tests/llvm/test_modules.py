@@ -94,6 +94,12 @@ FETCH = f"%r = load i32, {OWN} %t"
             f"%r = load i32, {P} @counter, align 8 | ret i32 %r",
         ),
         (
+            "i1 (ptr %p, i64 %i)",
+            "%q = getelementptr inbounds i8, ptr %p, i64 %i | %r = icmp eq ptr %q, null |ret i1 %r",
+            "%r = icmp eq ptr %p, null | ret i1 %r",
+            "ret i1 false",
+        ),
+        (
             f"i64 ({P} %p)",
             f"%r = load i64, {P} %p | ret i64 %r",
             f"%r = load i64, {P} %p, align 8 | ret i64 %r",
@@ -290,6 +296,24 @@ COMPILED = [
         "%a",
         "%b",
     ),
+    (
+        "void (ptr addrspace(3) %p, i32 %a)",
+        "%r = atomicrmw min ptr addrspace(3) %p, i32 %a monotonic | ret void",
+        " min",
+        " umin",
+    ),
+    (
+        "<2 x half> (float %a, float %b)",
+        "%r = call <2 x half> @llvm.amdgcn.cvt.pkrtz(float %a, float %b) | ret <2 x half> %r",
+        "%a, float %b",
+        "%b, float %a",
+    ),
+    (
+        "float (<2 x float> %a)",
+        "%r = call nnan float @llvm.vector.reduce.fmax(<2 x float> %a) | ret float %r",
+        "fmax",
+        "fmin",
+    ),
     (FLOAT, "%m = fmul fast float %a, %b | %r = fadd fast float %m, %c | ret float %r", "", ""),
     (
         FLOAT,
@@ -347,3 +371,11 @@ def test_a_contraction_that_is_not_modelled_is_not_refuted():
     )
     signature = "half (half noundef %a, half noundef %b)"
     assert pair(signature, f"{body} | ret half %r", fused).verdict == "unknown"
+
+
+@needs_llvm_22
+def test_a_function_that_is_inlined_and_dropped_has_no_result():
+    helper = function("internal i32 (i32 %a) alwaysinline", "ret i32 %a").replace("@f", "@g")
+    caller = function(WORDS, "%r = call i32 @g(i32 %b) | ret i32 %r")
+    results = results_of(compiled(helper + caller, "gfx942"))
+    assert [(each.name, each.verdict) for each in results] == [("f", "proved")]
