@@ -10,7 +10,7 @@ from typing import TypeAlias, TypeVar
 from smtsem import holes
 from smtsem.core.errors import InputError, Position, SmtsemError, Source, suggestion
 from smtsem.core.locations import Location
-from smtsem.core.proof import Proof, Side
+from smtsem.core.proof import COMBINATION_LIMIT, Proof, Side
 from smtsem.holes import Hole, Integer, NeedsValue, calculate
 from smtsem.pseudocode.syntax import Syntax, parse
 
@@ -18,7 +18,6 @@ T = TypeVar("T")
 Item: TypeAlias = int | str
 Box: TypeAlias = Mapping[str, Sequence[Item]]
 
-COMBINATION_LIMIT = 1 << 20
 _NARROW = 8
 _PLACEHOLDER = re.compile(r"\$\{([^}\n]*)(\}?)")
 _GLUED_BEFORE, _GLUED_AFTER = re.compile(r"[\w.'}]"), re.compile(r"[\w.'$]")

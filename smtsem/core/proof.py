@@ -8,6 +8,8 @@ from smtsem.core.errors import Position, Source
 from smtsem.core.mode import Mode
 
 Language = Literal["asm", "pseudocode", "llvm", "ptx", "object", "words"]
+COMBINATION_LIMIT = 1 << 20
+"""Of the items of `each` that are taken one by one."""
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 
 from smtsem.core.errors import InputError, Source, suggestion
+from smtsem.core.proof import COMBINATION_LIMIT
 from smtsem.core.state_json import parse_integer
 from smtsem.core.targets import target_named
 from smtsem.proof_files.document import Value
 
 RANGE_LIMIT = 1 << 32
-LISTED_COMBINATIONS_LIMIT = 1 << 20
 
 T = TypeVar("T")
 
@@ -96,8 +96,8 @@ def each(value: Value) -> dict[str, Sequence[int | str]]:
             raise InputError(f"each.{name} is empty, so nothing would be proved", listed.position)
         if not isinstance(axis, range):
             combinations *= len(axis)
-        if combinations > LISTED_COMBINATIONS_LIMIT:
-            message = f"the lists under each pass the limit of {LISTED_COMBINATIONS_LIMIT:,}"
+        if combinations > COMBINATION_LIMIT:
+            message = f"the lists under each pass the limit of {COMBINATION_LIMIT:,}"
             raise InputError(f"{message} combinations", listed.position)
     return axes
 
@@ -105,8 +105,8 @@ def each(value: Value) -> dict[str, Sequence[int | str]]:
 def _axis(value: Value) -> Sequence[int | str]:
     data: Any = value.data
     if isinstance(data, list | tuple) or (isinstance(data, range) and data.step != 1):
-        if len(data[: LISTED_COMBINATIONS_LIMIT + 1]) > LISTED_COMBINATIONS_LIMIT:
-            raise wrong(value, f"within the limit of {LISTED_COMBINATIONS_LIMIT:,} items")
+        if len(data[: COMBINATION_LIMIT + 1]) > COMBINATION_LIMIT:
+            raise wrong(value, f"within the limit of {COMBINATION_LIMIT:,} items")
         return tuple(_item(value[index]) for index in range(len(data)))
     if isinstance(data, str):
         first, _, last = data.partition("..")

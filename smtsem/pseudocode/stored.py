@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from smtsem.core.files import write_whole
+from smtsem.core.files import read_checked, write_checked, write_whole
 from smtsem.core.grammars import table_folder
 
 Table: TypeAlias = dict[tuple[str, str], bytes]
@@ -48,20 +48,14 @@ def stored_table(texts: Iterable[str], build: Callable[[], Table]) -> Table | No
         digest.update((Path(__file__).parent / name).read_bytes())
     with suppress(OSError):
         path = table_folder() / f"definitions-{digest.hexdigest()[:32]}"
-        content = path.read_bytes() if path.exists() else b""
-        if content and content[:4] == _checksum(content[4:]):
-            table: Table = pickle.loads(content[4:])
+        if content := read_checked(path):
+            table: Table = pickle.loads(content)
             return table
         write_whole(path, b"")  # fails before the work if the folder cannot be written
         table = build()
-        content = pickle.dumps(table)
-        write_whole(path, _checksum(content) + content)
+        write_checked(path, pickle.dumps(table))
         for other in path.parent.glob("definitions-*"):
             if other.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 other.unlink()
         return table
     return None
-
-
-def _checksum(content: bytes) -> bytes:
-    return zlib.crc32(content).to_bytes(4, "little")
