@@ -8,7 +8,7 @@ from smtsem.core.locations import SPACES, Location
 from smtsem.graph import Node
 from smtsem.llvm.allocas import START, Alloca, outside
 from smtsem.llvm.attributes import misaligned
-from smtsem.llvm.conflicts import Conflicts, piece_of
+from smtsem.llvm.conflicts import WIDEST_ACCESS, Conflicts, piece_of
 from smtsem.llvm.ir import Definition, Instruction
 from smtsem.llvm.operations import or_poison, recast
 from smtsem.llvm.pointers import ACCESSES, UNKNOWN, Pointers, accessed_type, address_of
@@ -120,6 +120,8 @@ class Accesses:
                 alloca.store(scope, address, cells, masked=block != 0)
             else:
                 together = piece_of(instruction) if self.reading.tears else size
+                if self._like_instructions(space):
+                    together = min(together, WIDEST_ACCESS)
                 self._store_in_parts(scope, space, address, value, together)
         may_forward = self.reading.forwards and not alloca and space != "private"
         if is_store:
@@ -166,7 +168,15 @@ class Accesses:
     def _load(self, scope: Scope, space: str, address: Node, size: int) -> Elements:
         recorder = scope.recorder
         if self._like_instructions(space):
-            bits = scope.node("lds_load", Value(address), 8 * size)
+            parts = [
+                scope.node(
+                    "lds_load",
+                    Value(_plus(scope, address, start)),
+                    8 * min(size - start, WIDEST_ACCESS),
+                )
+                for start in range(0, size, WIDEST_ACCESS)
+            ]
+            bits = recorder.concat(*reversed(parts))
         else:
             bits = memory.load(recorder, space, address, 8 * size)
         if not self.reading.poison_comes_in:
@@ -293,7 +303,7 @@ def _whole_bytes(scope: Scope, value: Elements) -> Elements:
     padding = -sum(each.bits.width for each in value) % 8
     if not padding:
         return value
-    return [*value, Element(scope.recorder.const(0, padding), scope.recorder.false)]
+    return [*value, Element(scope.recorder.const(0, padding), scope.any_poison(value))]
 
 
 def _loaded(scope: Scope, cells: Elements, piece: Type) -> Elements:

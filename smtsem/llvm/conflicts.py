@@ -14,7 +14,8 @@ from smtsem.llvm.types import CONSTANT_SPACE, SPACE_NAMES
 from smtsem.portable.flow import Flow
 from smtsem.portable.function import Access, Apart
 
-_WIDEST_ACCESS = 16
+WIDEST_ACCESS = 16
+"""The most bytes that one vector instruction moves for a lane."""
 _MOST_ACCESSES = 256
 _CHAR = '!"omnipotent char"'
 
@@ -86,7 +87,7 @@ class Conflicts:
             elif first is second:
                 size = first.access.size
                 if size > piece_of(a):
-                    moves = size > _WIDEST_ACCESS or a.alignment < min(size, 4)
+                    moves = size > WIDEST_ACCESS or a.alignment < min(size, 4)
                     yield Apart(first.access, second.access, "unordered", moves)
             elif not flow.leads_to(first.block, second.block):
                 yield Apart(first.access, second.access, "unordered", True)

@@ -314,6 +314,13 @@ COMPILED = [
         "fmax",
         "fmin",
     ),
+    (
+        "i32 (ptr addrspace(3) %p)",
+        "%v = load <40 x i32>, ptr addrspace(3) %p | %r = extractelement <40 x i32> %v, i32 39 | "
+        "ret i32 %r",
+        "i32 39",
+        "i32 38",
+    ),
     (FLOAT, "%m = fmul fast float %a, %b | %r = fadd fast float %m, %c | ret float %r", "", ""),
     (
         FLOAT,
