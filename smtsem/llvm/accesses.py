@@ -58,14 +58,14 @@ class Accesses:
             alloca.clear(scope)
 
     def address_of_global(self, scope: Scope, name: str) -> Elements:
-        """Where the compiler puts a variable is only known if it is a kernel's one in LDS."""
+        """Against IR it is arbitrary. In machine code it is known only of a kernel's one in LDS."""
         recorder, variables = scope.recorder, self.definition.globals
         variable, is_kernel = variables[name], self.definition.is_kernel
-        if len(variables) == 1 and is_kernel and SPACE_NAMES[variable.space] == "lds":
-            return [Element(recorder.const(0, 32), recorder.false)]
         if not self.reading.poison_comes_in:
+            if len(variables) == 1 and is_kernel and SPACE_NAMES[variable.space] == "lds":
+                return [Element(recorder.const(0, 32), recorder.false)]
             raise Unsupported(f"the address of the variable @{name}")
-        if len(variables) > 1 or variable.is_constant:
+        if len(variables) > 1 or variable.may_be_known:
             scope.pass_over(f"what a compiler knows of the variable @{name}")
         address = recorder.input(Location(f"@{name}", POINTER_WIDTHS[variable.space]))
         address = recorder.and_(address, recorder.const(-variable.alignment, address.width))
@@ -243,7 +243,7 @@ class Accesses:
         bases = self.pointers.bases(pointer)
         allowed = [kinds <= self._permitted(base.kind, base.name) for base in bases]
         if UNKNOWN in bases or len(set(allowed)) > 1:
-            self.unchecked |= self._limits_on_memory()
+            self.unchecked |= self.limits_on_memory()
         elif not any(allowed) and pointer.type.space != CONSTANT_SPACE:
             scope.undefined_where(recorder.true)
         if "write" in kinds and pointer.type.space == CONSTANT_SPACE:
@@ -278,7 +278,7 @@ class Accesses:
                     permitted -= set(_FORBIDS.get(attribute, ()))
         return permitted
 
-    def _limits_on_memory(self) -> set[str]:
+    def limits_on_memory(self) -> set[str]:
         effects = self.definition.attributes.get("memory")
         return {
             f"{name} on parameter {number}"

@@ -44,6 +44,8 @@ UNCHECKED_METADATA = (
     "noalias.addrspace", "tbaa.struct", "amdgpu.uniform", "dereferenceable",
     "dereferenceable_or_null",
 )  # fmt: skip
+ON_EFFECTS = ("willreturn", "nounwind", "nosync", "nofree", "norecurse", "nocallback")
+"""Of a function. Only its calls, barriers and volatile accesses could break them."""
 UNCHECKED_ON_FUNCTIONS = ("speculatable", "nocreateundeforpoison")
 _CLASSES = {
     "snan": 0x1, "qnan": 0x2, "nan": 0x3, "ninf": 0x4, "nnorm": 0x8, "nsub": 0x10, "nzero": 0x20,

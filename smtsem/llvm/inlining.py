@@ -31,7 +31,7 @@ def with_calls_inlined(caller: Definition, callees: dict[str, Definition]) -> De
                 raise Unsupported(message, each.position)
             _check_fit(caller, each, callee)
             result.globals |= callee.globals
-            result.promises |= _promises(callee)
+            result.promises |= _promises(each, callee)
             ends[label] = _splice(result.blocks, ends[label], each, callee, f"call {size}/")
     for label in caller.blocks:
         result.blocks[label] = [
@@ -52,12 +52,14 @@ def _check_fit(caller: Definition, call: Instruction, callee: Definition) -> Non
         raise Unsupported(f"a call to @{callee.name}, which has other float rules", call.position)
 
 
-def _promises(callee: Definition) -> set[str]:
+def _promises(call: Instruction, callee: Definition) -> set[str]:
     """What its attributes promise, which its body alone does not say."""
-    names = {name for each in callee.parameters for name in each.attributes}
-    names = names & {*ON_MEMORY, *UNCHECKED, "returned"} | {"noreturn"} & callee.attributes.keys()
-    if any(each.opcode in ACCESSES for each in callee.instructions()):
-        names |= {"memory"} & callee.attributes.keys()
+    names = {name for each in (*callee.parameters, *call.operands) for name in each.attributes}
+    names |= {*callee.attributes, *call.call_attributes}
+    promises = {"returned", "noreturn", "strictfp", *UNCHECKED} - {"nofree"}
+    if any(each.opcode in ACCESSES or each.calls_function for each in callee.instructions()):
+        promises |= {"memory", *ON_MEMORY}
+    names &= promises
     return callee.promises | {f"the attribute {name} of @{callee.name}" for name in names}
 
 

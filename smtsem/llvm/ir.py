@@ -80,7 +80,8 @@ class Global:
     alignment: int
     is_declaration: bool
     """It is defined elsewhere, and may be larger than its type."""
-    is_constant: bool
+    may_be_known: bool
+    """It is constant, or the module sees all that writes it."""
     initial: Operand | None
     """What a constant is sure to hold."""
 

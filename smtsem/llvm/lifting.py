@@ -5,6 +5,7 @@ from dataclasses import replace
 from smtsem.core.errors import SmtsemError, Unsupported
 from smtsem.llvm import fast_math, signature
 from smtsem.llvm.attributes import (
+    ON_EFFECTS,
     SCOPED_METADATA,
     UNCHECKED_METADATA,
 )
@@ -61,6 +62,11 @@ def _unchecked(plan: Plan) -> set[str]:
         found |= {f"!{kind}" for kind in each.metadata.keys() & listed}
         if each.opcode == "alloca" and each.name[0] != "@":
             found.add(HAS_ALLOCA)
+    if plan.effects:
+        found |= {
+            f"the attribute {name}" for name in plan.definition.attributes.keys() & ON_EFFECTS
+        }
+        found |= plan.accesses.limits_on_memory()
     if is_after:
         found |= plan.definition.promises
     return found | plan.accesses.unchecked | plan.accesses.conflicts.promises()

@@ -153,7 +153,7 @@ class _Module:
             parser.pointer(int(space[1]) if space else 0).space,
             int(alignment[1]) if alignment else type_.alignment,
             is_declaration,
-            is_constant,
+            is_constant or bool(re.search("private|internal", keywords)),
             initial,
         )
 

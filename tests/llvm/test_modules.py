@@ -386,3 +386,23 @@ def test_a_function_that_is_inlined_and_dropped_has_no_result():
     caller = function(WORDS, "%r = call i32 @g(i32 %b) | ret i32 %r")
     results = results_of(compiled(helper + caller, "gfx942"))
     assert [(each.name, each.verdict) for each in results] == [("f", "proved")]
+
+
+def test_two_lds_variables_are_not_one():
+    before, after = (
+        side(
+            f"@{name} = addrspace(3) global i32 poison\n"
+            + function("amdgpu_kernel void ()", f"store i32 1, ptr addrspace(3) @{name} | ret void")
+        )
+        for name in "ab"
+    )
+    assert [decide(before, each).verdict for each in (before, after)] == ["proved", "refuted"]
+
+
+@pytest.mark.parametrize("attribute", ["willreturn", "memory(none)"])
+def test_a_caller_may_not_promise_what_its_callee_does_not(attribute):
+    before, after = (
+        replace(side(MODULE + function(f"void () {each}", f"{use(0)} | ret void")), function="f")
+        for each in ("", attribute)
+    )
+    assert decide(before, after).verdict == "unsupported"
