@@ -53,8 +53,8 @@ class AgainstCode:
         self.is_called = function.kind == "function" and function.convention not in SHADERS
         if self.ends:
             self._check_ending(always=False not in ways)
-        if function.kind == "kernel" and HAS_ALLOCA in function.unchecked:
-            self._check_promotion()
+        if self.may_keep_alloca_in_lds() and SPACES["lds"] not in function.program.written():
+            raise Unsupported("an alloca that is kept in LDS", function.position)
         self.parameters, self.results = self._placements()
         holders = Counter(each for placement in self.results for each in placement.registers)
         for register, count in holders.items():
@@ -70,10 +70,11 @@ class AgainstCode:
         if not always and (has_caller or function.kind == "fragment"):
             raise Unsupported("code that ends the wave on only some paths", function.position)
 
-    def _check_promotion(self) -> None:
-        """Where llc moves an alloca to LDS, which part of LDS the kernel owns is not known."""
-        if SPACES["lds"] in self.code.written() - self.function.program.written():
-            raise Unsupported("an alloca that is kept in LDS", self.function.position)
+    def may_keep_alloca_in_lds(self) -> bool:
+        """llc can move one there, and then which part of LDS to compare is not known."""
+        spaces = self.code.written() & {SPACES["lds"], SPACES["private"]}
+        has_alloca = self.function.kind == "kernel" and HAS_ALLOCA in self.function.unchecked
+        return has_alloca and spaces == {SPACES["lds"]}
 
     def _placements(self) -> tuple[list[Placement], list[Placement]]:
         function, proof = self.function, self.proof

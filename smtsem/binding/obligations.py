@@ -15,7 +15,7 @@ from smtsem.binding.pairs import (
     refuse_promises,
 )
 from smtsem.binding.probes import probed_byte
-from smtsem.core.errors import InputError, Source
+from smtsem.core.errors import InputError, Source, Undecided
 from smtsem.core.locations import SPACES, Location, display_order, locations_named
 from smtsem.core.obligation import Obligation
 from smtsem.core.program import Program, Step
@@ -23,7 +23,7 @@ from smtsem.core.proof import Proof, Side
 from smtsem.core.targets import Machine
 from smtsem.holes import Hole
 from smtsem.listings import Listing, function_names
-from smtsem.portable.function import SHADERS, Apart, Function
+from smtsem.portable.function import HAS_ALLOCA, SHADERS, Apart, Function
 from smtsem.portable.reading import Reading
 from smtsem.pseudocode.conditions import read_condition
 from smtsem.sides import MACHINE_CODE, PORTABLE, listing_of, machines_for, program_of
@@ -161,17 +161,19 @@ class _Binder:
         proof, machine, prologue = self.proof, self.machines[-1], Program()
         functions = self._functions(tears, loose)
         function = functions[0]
-        pairs = list(function.apart) if self._before_is_portable else []
         if 0 in self.code:
             refuse_promises(sorted(function.unchecked), function)
-        if function.kind == "kernel" and 1 in self.code and may_reread_arguments(self.code[1]):
-            size = kernarg_offsets(function)[1]
-            program, more = overlaps.apart_from_arguments(function.program, size, machine.wave)
-            function, pairs = replace(function, program=program), more * bool(size) + pairs
+        elif self._before_is_portable:
+            function = self._apart_from_stores(function)
+        pairs = list(function.apart) if self._before_is_portable else []
         if self.code:
             [(index, code)] = self.code.items()
             against = AgainstCode(proof, function, code, self.listings[index], self.machines[index])
             obligation, prologue = against.obligation(index == 0), against.prologue()
+            if against.may_keep_alloca_in_lds():
+                if loose:
+                    raise Undecided("the sides differ, but the code may keep an alloca in LDS")
+                function = replace(function, inexact=HAS_ALLOCA)
         elif proof.bind:
             raise InputError("bind is for IR or PTX against machine code", proof.position)
         elif proof.before:
@@ -188,6 +190,14 @@ class _Binder:
         if not proof.before and function.kind != "fragment":
             obligation = ensuring_in_active_lanes(obligation)
         return obligation, pairs, function.inexact if self._before_is_portable else ""
+
+    def _apart_from_stores(self, function: Function) -> Function:
+        code = self.code.get(1, Program())
+        rereads = function.kind == "kernel" and may_reread_arguments(code)
+        if not rereads and not function.cached_loads:
+            return function
+        size = kernarg_offsets(function)[1] if rereads else 0
+        return overlaps.apart_from_stores(function, size, self.machines[-1].wave)
 
     def _must_return(self, function: Function) -> bool:
         """A shader runs on into its epilogue, and llc emits nothing for `unreachable`."""

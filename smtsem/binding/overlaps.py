@@ -14,7 +14,7 @@ from smtsem.core.obligation import Obligation
 from smtsem.core.ops import Op
 from smtsem.core.program import Program, Routine, Step
 from smtsem.graph import Node
-from smtsem.portable.function import KERNARG_POINTER, Access, Apart, program_of
+from smtsem.portable.function import KERNARG_POINTER, Access, Apart, Function, program_of
 from smtsem.pseudocode.conditions import HOLDS
 from smtsem.recorder import Recorder
 
@@ -34,35 +34,40 @@ def reloads(program: Program) -> bool:
     return False
 
 
-def apart_from_arguments(program: Program, size: int, wave: int) -> tuple[Program, list[Apart]]:
-    """A kernel's program, made to note its global stores; none of them reaches its arguments."""
-    segment = Access("memory", KERNARG_POINTER, Location(".kernarg enabled", 1, True), size)
-    recorder = Recorder(wave)
-    recorder.write(segment.enabled, recorder.true)
+def apart_from_stores(function: Function, kernarg_size: int, wave: int) -> Function:
+    """Keeps global stores from the kernel's arguments, and from each later `ld.global.nc`."""
+    segment = Access("memory", KERNARG_POINTER, Location(".kernarg enabled", 1, True), kernarg_size)
     steps: list[Step] = []
+    stores: list[Access] = []
     pairs: list[Apart] = []
-    for step in program.steps:
-        for op, operands in step.routine.code:
-            if op.name == "store" and op.params[0] == "memory":
-                name = f".store {len(pairs)}"
-                address, enabled = Location(f"{name} at", 64, True), Location(f"{name} on", 1, True)
-                pairs.append(
-                    Apart(
-                        Access("memory", address, enabled, op.params[1] // 8),
-                        segment,
-                        "promised",
-                        True,
-                    )
-                )
-                routine = step.routine
-                routine = replace(
-                    routine,
-                    outputs=(*routine.outputs, address, enabled),
-                    results=(*routine.results, operands[1], operands[-1]),
-                )
-                step = step._replace(routine=routine, writes=(*step.writes, address, enabled))
-        steps.append(step)
-    return Program(tuple(steps)).then(program_of(recorder, Position(""))), pairs
+    for step in function.program.steps:
+        if isinstance(step.detail, Access):
+            pairs += [Apart(store, step.detail, "promised", False) for store in stores]
+        steps.append(_noting_stores(step, stores))
+    recorder = Recorder(wave)
+    if kernarg_size:
+        recorder.write(segment.enabled, recorder.true)
+        pairs[:0] = [Apart(store, segment, "promised", True) for store in stores]
+    program = Program(tuple(steps)).then(program_of(recorder, function.position))
+    return (
+        replace(function, program=program, apart=(*pairs, *function.apart)) if pairs else function
+    )
+
+
+def _noting_stores(step: Step, stores: list[Access]) -> Step:
+    """The step, made to note where its global stores go. They are added to `stores`."""
+    for op, operands in step.routine.code:
+        if op.name == "store" and op.params[0] == "memory":
+            name = f".store {len(stores)}"
+            noted = Location(f"{name} at", 64, True), Location(f"{name} on", 1, True)
+            stores.append(Access("memory", *noted, op.params[1] // 8))
+            routine = replace(
+                step.routine,
+                outputs=(*step.routine.outputs, *noted),
+                results=(*step.routine.results, operands[1], operands[-1]),
+            )
+            step = step._replace(routine=routine, writes=(*step.writes, *noted))
+    return step
 
 
 def _meets(recorder: Recorder, a: Access, b: Access, kind: str, other: Node) -> Node:

@@ -8,11 +8,12 @@ from smtsem.core.locations import Location
 from smtsem.core.program import Operand, Program, Step
 from smtsem.core.targets import Machine
 from smtsem.portable import flow
+from smtsem.portable.function import Access
 from smtsem.portable.reading import Reading
 from smtsem.ptx.access import Holder, Shape, access
 from smtsem.ptx.flatten import Code
 from smtsem.ptx.forms import Form
-from smtsem.ptx.lowering import GUARD, Setting, lower, lower_special, stand_in
+from smtsem.ptx.lowering import GUARD, LOADED_AT, LOADING, Setting, lower, lower_special, stand_in
 from smtsem.ptx.operands import Instruction, Place, Register, Storage, Target
 
 
@@ -82,7 +83,7 @@ class Body:
         machine, meetings = reading.machine, self._meetings()
         blocks = []
         for index, block in enumerate(self.blocks):
-            steps = []
+            steps: list[Step] = []
             in_loop = index in self.flow.rank and bool(self.flow.enclosing(index))
             for each in block.code:
                 instruction = each.instruction
@@ -94,7 +95,7 @@ class Body:
                     reading.aligns,
                     sum(self.extents.get(word, 0) for word in _spaces(instruction)),
                 )
-                steps += _steps(each, setting, machine)
+                steps += _steps(each, setting, machine, f"{index}.{len(steps)}")
             position = block.code[-1].instruction.position if block.code else self.position
             only_ends = block.edges == [flow.Edge(None)]
             blocks.append(flow.Block(position, steps, () if only_ends else block.edges))
@@ -172,8 +173,11 @@ def _check_space(instruction: Instruction, operand: object) -> None:
         raise Unsupported(f"an access to a .{base.space} variable without that space")
 
 
-def _steps(checked: _Checked, setting: Setting, machine: Machine) -> list[Step]:
-    """One for each special register that is read, and then the instruction's own."""
+def _steps(checked: _Checked, setting: Setting, machine: Machine, name: str) -> list[Step]:
+    """One for each special register that is read, and then the instruction's own.
+
+    That of an `ld.global.nc` has its Access as its detail, in locations called after `name`.
+    """
     instruction = checked.instruction
     shapes = tuple(shape for shape, _ in checked.operands)
     try:
@@ -195,4 +199,12 @@ def _steps(checked: _Checked, setting: Setting, machine: Machine) -> list[Step]:
             else:
                 operand = holder or Location(f".sink{piece.width}", piece.width, varying=True)
             bound[stand_in(number, index, piece)] = operand
-    return [*steps, routine.step(instruction.position, instruction.text, bound)]
+    noted = None
+    if "nc" in instruction.form.qualifiers:
+        address, lanes = (
+            each._replace(name=f".{each.name} {name}") for each in (LOADED_AT, LOADING)
+        )
+        bound |= {LOADED_AT: address, LOADING: lanes}
+        loaded = instruction.form.ports[0]
+        noted = Access("memory", address, lanes, loaded.type.width * loaded.length // 8)
+    return [*steps, routine.step(instruction.position, instruction.text, bound, detail=noted)]

@@ -15,6 +15,8 @@ from smtsem.ptx.access import Piece, Shape
 from smtsem.ptx.forms import Form, Port
 
 GUARD = Location("@guard", 1, varying=True)
+LOADED_AT, LOADING = Location("@loaded at", 64, True), Location("@loading", 1, True)
+"""Where an `ld.global.nc` notes its address and its lanes."""
 _LAUNCH = (
     *launch.WORKITEM_ID,
     *launch.WORKGROUP_ID,
@@ -57,6 +59,9 @@ def lower(form: Form, shapes: tuple[Shape, ...], setting: Setting, machine: Mach
         if port.is_written:
             lowering.write_operand(number, port, shape, results[port.name])
     recorder = lowering.recorder
+    if "nc" in form.qualifiers:
+        recorder.write(LOADED_AT, sources["ADDRESS"])
+        recorder.write(LOADING, lowering.running)
     recorder.rules = {
         rule: recorder.and_(lowering.running, met) for rule, met in recorder.rules.items()
     }

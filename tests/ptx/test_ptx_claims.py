@@ -162,3 +162,11 @@ def test_exit_is_not_taken_for_a_return():
 def test_ptx_may_replace_the_float_arithmetic_of_ir(opcode, verdict):
     ir = function("float (float %a, float %b)", "%d = fadd float %a, %b | ret float %d")
     assert decide(side(ir), side(f"{opcode}.rn.f32 d, a, b;", "ptx")).verdict == verdict
+
+
+@pytest.mark.parametrize(("qualifier", "verdict"), [(".nc", "proved"), ("", "refuted")])
+def test_only_a_non_coherent_load_may_move_above_a_store(qualifier, verdict):
+    store, load = "st.global.u32 [p], a;", "ld.global{}.u32 d, [q];"
+    assert (
+        result_of(store + load.format(qualifier), load.format("") + store, "ptx").verdict == verdict
+    )
