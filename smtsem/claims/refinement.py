@@ -82,10 +82,12 @@ class Refinement:
             with suppress(Undecided):
                 if small is not None and self._matching.choices_on(small) is None:
                     return self._completed(small)
-            match = self._matching.choices_on(found)
-            if match is None:
-                return self._completed(found)
-            witness = next(guesses, None) or self._matching.as_witness(match, found, goals)
+            witness = None if small is not None else next(guesses, None)
+            if witness is None:
+                match = self._matching.choices_on(found)
+                if match is None:
+                    return self._completed(found)
+                witness = next(guesses, None) or self._matching.as_witness(match, found, goals)
             tried.append(self._attempt(witness))
             goals = [self._matching.either([self.terms.and_(*each.goals) for each in tried])]
             finished = self.terms.and_(*[each.finished for each in tried])
@@ -217,7 +219,7 @@ class Refinement:
     @cached_property
     def _inverse(self) -> Witness:
         before, after = self._open.run.state, self.after.state
-        pairs = [(before.read(x), after.read(x)) for x in self.runs.obligation.compared if x.width]
+        pairs = [(before.read(x), after.read(x)) for x in self.runs.obligation.compared]
         return witnesses.solved_for(self.terms, pairs, set(self._open.choices.values()))
 
     @cached_property

@@ -4,11 +4,11 @@ A witness gives each of them as a term. Any term will do: a wrong guess only fai
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TypeAlias
 
 from smtsem.core.locations import Location
-from smtsem.core.ops import ones
+from smtsem.core.ops import Op, ones
 from smtsem.graph import Node, cone, dependents, placed_parts
 from smtsem.terms import Terms
 
@@ -52,7 +52,9 @@ def given(values: Mapping[Location, Node]) -> Witness:
 
 def solved_for(terms: Terms, pairs: list[tuple[Node, Node]], choices: set[Node]) -> Witness:
     """The values that would make the first of each pair come out as the second."""
-    tainted = dependents(cone([node for node, _ in pairs]), choices)
+    ours, theirs = (cone([pair[side] for pair in pairs]) for side in (0, 1))
+    tainted = dependents(ours, choices)
+    pairs = [*(pair for pair in pairs if pair[0].width), *_stored(terms, ours, theirs, tainted)]
     values: dict[Location, Node] = {}
     pending = [(node, wanted, terms.true, ones(node.width)) for node, wanted in pairs]
     for _ in range(_MOST_STEPS):
@@ -67,6 +69,25 @@ def solved_for(terms: Terms, pairs: list[tuple[Node, Node]], choices: set[Node])
             undone = _undone(terms, node, wanted, where, tainted)
             pending += [(*each, _bits_of(each[0], node, cared)) for each in undone]
     return given(values)
+
+
+def _stored(
+    terms: Terms, ours: list[Node], theirs: list[Node], tainted: set[Node]
+) -> Iterator[tuple[Node, Node]]:
+    """Each open value that we store, with what they store there, or else what was there."""
+    stores = [node for node in ours if node.name == "store"]
+    if not stores:
+        return
+    from smtsem.terms.memory_stores import Write
+
+    writes = (Write.of(node) for node in theirs if node.name == "store")
+    others = {(write.address, write.size): write.value for write in writes}
+    for store in stores:
+        write = Write.of(store)
+        if write.value in tainted:
+            load, place = Op("load", write.value.width, (write.space,)), write.address
+            wanted = others.get((place, write.size)) or terms.apply(load, (store.args[0], place))
+            yield write.value, wanted
 
 
 def _bits_of(operand: Node, node: Node, cared: int) -> int:
