@@ -12,11 +12,12 @@ from smtsem.binding.registers import STACK_DESCRIPTOR, stack_is_buffer
 from smtsem.binding.transfers import unpack
 from smtsem.core.errors import InputError, Unsupported
 from smtsem.core.locations import SPACES, Location, register
-from smtsem.core.ops import index_width
+from smtsem.core.ops import aligned, index_width
 from smtsem.core.program import Program, Step
 from smtsem.core.targets import Machine
 from smtsem.graph import Node
 from smtsem.listings import Descriptor
+from smtsem.listings.preloads import ID_BITS, packs_workitem_ids
 from smtsem.portable.function import (
     AXES,
     DISPATCH_POINTER,
@@ -71,7 +72,7 @@ def kernarg_offsets(function: Function) -> tuple[list[int], int]:
     for parameter in function.parameters:
         size = -(-parameter.width // 8)
         alignment = parameter.alignment or 1 << (size - 1).bit_length()
-        offsets.append(end + -end % alignment if parameter.offset is None else parameter.offset)
+        offsets.append(aligned(end, alignment) if parameter.offset is None else parameter.offset)
         end = offsets[-1] + (size if parameter.offset is None else 1 << (size - 1).bit_length())
     return offsets, end
 
@@ -107,8 +108,8 @@ class Entry:
         self.function = function
         self.machine = machine
         self.recorder = Recorder(machine.wave)
-        self.needed = grid.locations_read(function.program)
-        self.has_stack = SPACES["private"] in grid.locations_read(code) | self.needed
+        self.needed = function.program.read()
+        self.has_stack = SPACES["private"] in code.read() | self.needed
         self.stack_is_buffer = stack_is_buffer(function, machine)
         self.uses_buffers = self.stack_is_buffer and "buffer" in encodings_in(code.steps)
 
@@ -149,7 +150,7 @@ class Entry:
 
     def of_kernel(self, descriptor: Descriptor) -> None:
         recorder, machine, sgprs = self.recorder, self.machine, descriptor.sgprs
-        if machine.generation >= 11 or machine.target in ("gfx90a", "gfx942", "gfx950"):
+        if packs_workitem_ids(machine.target):
             self._packed_ids(register("v", 0), descriptor.workitem_ids)
         else:
             registers = [register("v", axis) for axis in range(3)]
@@ -198,7 +199,7 @@ class Entry:
         recorder = self.recorder
         if KERNARG_POINTER in recorder.written and IMPLICITARG_POINTER not in recorder.written:
             end = kernarg_offsets(self.function)[1]
-            recorder.write(IMPLICITARG_POINTER, _at(recorder, KERNARG_POINTER, end + -end % 8))
+            recorder.write(IMPLICITARG_POINTER, _at(recorder, KERNARG_POINTER, aligned(end, 8)))
             load_sizes(recorder, self.needed)
         if needs_arguments:
             self.needed.add(KERNARG_POINTER)
@@ -241,7 +242,7 @@ class Entry:
         return ids
 
     def _packed_ids(self, packed: Location, given: int) -> None:
-        recorder, bits = self.recorder, grid.ID_BITS
+        recorder, bits = self.recorder, ID_BITS
         seeds = [recorder.extract(recorder.read(packed), bits * axis, bits) for axis in range(3)]
         fields = [recorder.resize(each, bits) for each in self._workitem_ids(seeds, given)[:given]]
         recorder.write(packed, recorder.resize(recorder.concat(*reversed(fields)), 32))

@@ -3,7 +3,8 @@
 from math import prod
 
 from smtsem.core.locations import ACTIVE, Location, mask_halves
-from smtsem.core.program import Program, Step
+from smtsem.core.ops import index_width
+from smtsem.core.program import Step
 from smtsem.graph import Node
 from smtsem.portable.function import (
     WORKGROUP_COUNT,
@@ -14,12 +15,6 @@ from smtsem.portable.function import (
 )
 from smtsem.pseudocode.conditions import HOLDS
 from smtsem.recorder import Recorder
-
-ID_BITS = 10
-
-
-def locations_read(program: Program) -> set[Location]:
-    return {each for step in program.steps for each in step.reads if isinstance(each, Location)}
 
 
 def workitem_ids(recorder: Recorder, function: Function, seeds: list[Node]) -> list[Node]:
@@ -46,7 +41,7 @@ def _place_in_workgroup(recorder: Recorder, function: Function) -> Node:
         return recorder.lane
     wave = recorder.input(Location("workgroup/wave", last.bit_length()))
     wave = recorder.make("umin", wave, recorder.const(last, wave.width))
-    lane = recorder.resize(recorder.lane, recorder.wave.bit_length() - 1)
+    lane = recorder.resize(recorder.lane, index_width(recorder.wave))
     return recorder.resize(recorder.concat(wave, lane), 32)
 
 
@@ -54,7 +49,7 @@ def assumptions(function: Function, wave: int) -> list[Step]:
     """Some lane is on; in a kernel the lowest ones are; and each id is below its bound."""
     if function.kind == "fragment":
         return []
-    recorder, read = Recorder(wave), locations_read(function.program)
+    recorder, read = Recorder(wave), function.program.read()
     mask, size = recorder.read_all(mask_halves("exec", wave)), function.workgroup_size
     facts = [recorder.not_(recorder.is_zero(mask))]
     if size:

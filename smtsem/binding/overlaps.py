@@ -59,14 +59,9 @@ def _noting_stores(step: Step, stores: list[Access]) -> Step:
     for op, operands in step.routine.code:
         if op.name == "store" and op.params[0] == "memory":
             name = f".store {len(stores)}"
-            noted = Location(f"{name} at", 64, True), Location(f"{name} on", 1, True)
-            stores.append(Access("memory", *noted, op.params[1] // 8))
-            routine = replace(
-                step.routine,
-                outputs=(*step.routine.outputs, *noted),
-                results=(*step.routine.results, operands[1], operands[-1]),
-            )
-            step = step._replace(routine=routine, writes=(*step.writes, *noted))
+            address, enabled = Location(f"{name} at", 64, True), Location(f"{name} on", 1, True)
+            stores.append(Access("memory", address, enabled, op.params[1] // 8))
+            step = step.also_writing({address: operands[1], enabled: operands[-1]})
     return step
 
 

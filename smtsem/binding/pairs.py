@@ -108,7 +108,7 @@ def ensuring_in_active_lanes(obligation: Obligation) -> Obligation:
 
 def free_stand_ins(function: Function, program: Program, wave: int) -> Program:
     """A setup in which each stand-in that the program reads is an input of its own."""
-    recorder, read = Recorder(wave), grid.locations_read(program)
+    recorder, read = Recorder(wave), program.read()
     values = {each: recorder.input(each._replace(name=name)) for name, each in STAND_INS.items()}
     ids = grid.workitem_ids(recorder, function, [values[each] for each in WORKITEM_ID])
     values |= dict(zip(WORKITEM_ID, ids, strict=True)) | {STACK_TOP: recorder.const(-1, 32)}
@@ -203,7 +203,7 @@ def _check_promises(before: Function, after: Function, both_are_ir: bool) -> Non
 
 def _check_pointers(before: Function, after: Function) -> None:
     """What these point to is not tied to the values that the other side names."""
-    old, new = (grid.locations_read(each.program) for each in (before, after))
+    old, new = (each.program.read() for each in (before, after))
     if KERNARG_POINTER in old ^ new:
         raise Unsupported("only one side reads the kernarg segment by its address", after.position)
     if DISPATCH_POINTER in old ^ new and (old | new) & {*WORKGROUP_SIZE, *WORKGROUP_COUNT}:

@@ -78,7 +78,7 @@ class _Replay:
         )
 
     def _json(self, state: State[Array], locations: list[Location]) -> StateJson:
-        shown = [each for each in locations if each.name[0] != "."]
+        shown = [each for each in locations if not each.is_bookkeeping]
         whole = [part for each in shown for part in whole_mask(each, self.wave)]
         return state_to_json({each: state.read(each) for each in whole}, self.wave)
 

@@ -34,5 +34,4 @@ def _noting(step: Step) -> Step:
         return step
     routine = step.routine
     taken = routine.results[routine.outputs.index(TAKEN)]
-    routine = replace(routine, outputs=(*routine.outputs, ENDED), results=(*routine.results, taken))
-    return step._replace(routine=routine, writes=(*step.writes, ENDED))
+    return step.also_writing({ENDED: taken})

@@ -98,7 +98,7 @@ def _compared(proof: Proof, written: set[Location], wave: int) -> set[Location]:
         return {each for name in sources for each in locations_named(name.text, wave, name.start)}
 
     if proof.outputs is None:
-        return {each for each in written if each.name[0] != "."} - named(proof.scratch)
+        return {each for each in written if not each.is_bookkeeping} - named(proof.scratch)
     if not named(proof.outputs) & written:
         raise InputError("nothing to compare: neither side writes any of outputs", proof.position)
     return named(proof.outputs)

@@ -8,14 +8,16 @@ from smtsem.core.ops import MEMORY_WIDTH, index_width
 
 
 class Location(NamedTuple):
-    """A register, an address space, a value of IR or PTX, or a routine's stand-in for one.
-
-    A name that starts with a dot is bookkeeping: zero on entry and never compared.
-    """
+    """A register, an address space, a value of IR or PTX, or a routine's stand-in for one."""
 
     name: str
     width: int = 32
     varying: bool = False
+
+    @property
+    def is_bookkeeping(self) -> bool:
+        """Zero on entry, and never compared."""
+        return self.name[0] == "."
 
 
 SCC = Location("scc", 1)

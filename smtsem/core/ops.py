@@ -55,6 +55,11 @@ def constant(value: int, width: int) -> Op:
     return Op("const", width, (value & ((1 << width) - 1),))
 
 
+def aligned(offset: int, alignment: int) -> int:
+    """The first multiple of `alignment` from `offset` on."""
+    return offset + -offset % alignment
+
+
 def index_width(wave: int) -> int:
     return wave.bit_length() - 1
 

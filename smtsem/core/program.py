@@ -1,7 +1,7 @@
 """What every front end produces: steps, each a routine of primitive operations with operands."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
 from smtsem.core.errors import Position
@@ -67,10 +67,22 @@ class Step(NamedTuple):
             elif isinstance(operand, Location):
                 yield operand
 
+    def also_writing(self, noted: Mapping[Location, int]) -> "Step":
+        """This step, made to write each location too, with the value that its routine has there."""
+        routine = replace(
+            self.routine,
+            outputs=(*self.routine.outputs, *noted),
+            results=(*self.routine.results, *noted.values()),
+        )
+        return self._replace(routine=routine, writes=(*self.writes, *noted))
+
 
 @dataclass(frozen=True, eq=False)
 class Program:
     steps: tuple[Step, ...] = ()
+
+    def read(self) -> set[Location]:
+        return {location for step in self.steps for location in step.locations_read()}
 
     def written(self) -> set[Location]:
         return {location for step in self.steps for location in step.writes}

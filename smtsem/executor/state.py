@@ -46,7 +46,7 @@ class State(Generic[V]):
             active = domain.apply(Op("lanebit", 1, (domain.wave, domain.wave)), (mask,))
             self.values[ACTIVE] = active
             return active
-        if location.name[0] == ".":
+        if location.is_bookkeeping:
             return domain.apply(constant(0, location.width), ())
         return domain.input(location)
 

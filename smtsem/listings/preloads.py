@@ -11,7 +11,7 @@ from smtsem.graph import Node
 from smtsem.listings.descriptor import Descriptor
 from smtsem.recorder import Recorder
 
-_ID_BITS = 10
+ID_BITS = 10
 
 
 class Place(NamedTuple):
@@ -41,8 +41,8 @@ def layout_of(kernel: Descriptor, machine: Machine) -> Layout:
         if kernel.workgroup_ids[2]:
             places["workgroup_id_z.0"] = Place(register("ttmp", 7), 16, 16)
     for axis in range(kernel.workitem_ids):
-        number, low = (0, _ID_BITS * axis) if packs_workitem_ids(machine.target) else (axis, 0)
-        places[f"workitem_id.{axis}"] = Place(register("v", number), low, _ID_BITS)
+        number, low = (0, ID_BITS * axis) if packs_workitem_ids(machine.target) else (axis, 0)
+        places[f"workitem_id.{axis}"] = Place(register("v", number), low, ID_BITS)
     return places
 
 

@@ -8,7 +8,7 @@ that number.
 from smtsem import memory
 from smtsem.core.errors import Unsupported
 from smtsem.core.locations import Location
-from smtsem.core.ops import MEMORY_WIDTH
+from smtsem.core.ops import MEMORY_WIDTH, aligned
 from smtsem.llvm.ir import Instruction
 from smtsem.llvm.operations import chosen
 from smtsem.llvm.scope import STOPPED, Element, Elements, Scope
@@ -82,7 +82,7 @@ def answer(scope: Scope, effect: Instruction) -> Elements:
         raise Unsupported("a result this large")
     address = recorder.concat(recorder.read(_COUNT), recorder.const(0, _ANSWER_BITS))
     bits = memory.load_from(
-        recorder, recorder.read(_ANSWERS), "private", recorder.resize(address, 32), size + -size % 8
+        recorder, recorder.read(_ANSWERS), "private", recorder.resize(address, 32), aligned(size, 8)
     )
     stops, *parts = scope.split(bits, [1, *[1] * len(widths), *widths])
     if effect.calls_function:

@@ -45,7 +45,10 @@ class Pointers:
                 found = self._inherited(each)
                 growing |= found != self._bases[each.name]
                 self._bases[each.name] = found
-        self._makers = {each.name: each for each in deriving}
+        self._anchors: dict[str, tuple[str, int]] = {}
+        for each in deriving:  # A value's definition comes before its uses, phis aside.
+            if anchor := self._anchor_of(each):
+                self._anchors[each.name] = anchor
         self.escaped: set[Base] = set()
         """What an unknown pointer may be based on, too."""
         for each in instructions:
@@ -66,21 +69,21 @@ class Pointers:
 
     def anchor(self, pointer: Operand) -> tuple[str, int]:
         """The value that the pointer is a constant number of bytes from, and that number."""
-        maker = pointer.expression or self._makers.get(
-            pointer.name if pointer.kind == "local" else ""
-        )
-        if (
-            maker
-            and maker.opcode == "getelementptr"
-            and all(e.kind == "bits" for e in maker.operands[1:])
-        ):
-            root, offset = self.anchor(maker.operands[0])
-            inside = Type("array", 0, (maker.subject,))
-            for index in maker.operands[1:]:
-                inside, start, stride = inside.indexed(index.bits)
-                offset += start + stride * signed(index.bits, index.type.size)
-            return root, offset
+        if pointer.expression and (found := self._anchor_of(pointer.expression)):
+            return found
+        if pointer.kind == "local" and pointer.name in self._anchors:
+            return self._anchors[pointer.name]
         return f"{pointer.kind} {pointer.name or id(pointer)}", 0
+
+    def _anchor_of(self, maker: Instruction) -> tuple[str, int] | None:
+        if maker.opcode != "getelementptr" or any(e.kind != "bits" for e in maker.operands[1:]):
+            return None
+        root, offset = self.anchor(maker.operands[0])
+        inside = Type("array", 0, (maker.subject,))
+        for index in maker.operands[1:]:
+            inside, start, stride = inside.indexed(index.bits)
+            offset += start + stride * signed(index.bits, index.type.size)
+        return root, offset
 
     def _inherited(self, instruction: Instruction) -> set[Base]:
         pointers = [each for each in instruction.operands if each.type.kind == "ptr"]

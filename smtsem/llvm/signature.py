@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from smtsem.core.errors import InputError, Unsupported
 from smtsem.core.locations import Location
+from smtsem.core.ops import aligned
 from smtsem.core.program import Program
 from smtsem.llvm.attributes import UNCHECKED, UNCHECKED_ON_FUNCTIONS, forbids_poison, integers_in
 from smtsem.llvm.ir import Attributes, Definition
@@ -47,7 +48,7 @@ def kernarg_layout(definition: Definition) -> list[int]:
     for parameter in definition.parameters:
         type_ = parameter.referenced or parameter.type
         stated = parameter.attributes.get("align") if parameter.referenced else None
-        offsets.append(end + -end % (int(stated[0]) if stated else type_.alignment))
+        offsets.append(aligned(end, int(stated[0]) if stated else type_.alignment))
         end = offsets[-1] + type_.stride
     return offsets
 

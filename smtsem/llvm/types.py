@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from smtsem.core.ops import aligned
+
 POINTER_WIDTHS = {0: 64, 1: 64, 3: 32, 4: 64, 5: 32}
 """By address space."""
 SPACE_NAMES = {0: "memory", 1: "memory", 3: "lds", 4: "memory", 5: "private"}
@@ -68,7 +70,7 @@ class Type:
         if self.kind == "array":
             return self.size * self.members[0].stride
         end = self.offsets[-1] + self.members[-1].stride if self.members else 0
-        return _aligned(end, self.alignment)
+        return aligned(end, self.alignment)
 
     @property
     def alignment(self) -> int:
@@ -82,14 +84,14 @@ class Type:
     @property
     def stride(self) -> int:
         """The bytes from one value to the next in an array."""
-        return _aligned(self.stored_bytes, self.alignment)
+        return aligned(self.stored_bytes, self.alignment)
 
     @cached_property
     def offsets(self) -> tuple[int, ...]:
         """In bytes, of the parts of a struct or an array."""
         offsets, end = [], 0
         for part in self.parts:
-            offsets.append(end if self.kind == "packed" else _aligned(end, part.alignment))
+            offsets.append(end if self.kind == "packed" else aligned(end, part.alignment))
             end = offsets[-1] + part.stride
         return tuple(offsets)
 
@@ -126,7 +128,3 @@ FLOATS = {
     "float": Type("f", 32),
     "double": Type("f", 64),
 }
-
-
-def _aligned(offset: int, alignment: int) -> int:
-    return -(-offset // alignment) * alignment

@@ -78,7 +78,7 @@ class _ConditionLowering(Lowering):
         pairs = [
             (self._held([each], True), self._held([each], self._on_entry))
             for each in sorted(self._written)
-            if each.varying and not each.name.startswith(".")
+            if each.varying and not each.is_bookkeeping
         ]
         # `when` lets terms look through the writes that were made under EXEC.
         was_off = recorder.not_(was_active)

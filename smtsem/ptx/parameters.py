@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from smtsem import holes
 from smtsem.core.errors import Unsupported
+from smtsem.core.ops import aligned
 from smtsem.pseudocode.values import WIDTH_LIMIT, Type
 from smtsem.ptx.flatten import Code
 from smtsem.ptx.forms import DataType, Form, find_form
@@ -22,7 +23,7 @@ def with_parameter_addresses(code: Code) -> Code:
     for instruction in instructions:
         for parameter in filter(None, map(_addressed, instruction.operands)):
             if parameter not in addresses:
-                addresses[parameter] = end + -end % parameter.alignment
+                addresses[parameter] = aligned(end, parameter.alignment)
                 size = sum(register.width for register in parameter.registers) // 8
                 if 8 * (addresses[parameter] + size) > WIDTH_LIMIT:
                     message = f"the addresses of more than {WIDTH_LIMIT // 8} bytes of parameters"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from smtsem.core.errors import InputError, Position, Unsupported, suggestion
 from smtsem.core.locations import UNDEFINED
+from smtsem.core.ops import aligned
 from smtsem.core.program import Program
 from smtsem.core.proof import Side
 from smtsem.holes import Hole
@@ -63,7 +64,7 @@ def _lay_out(variables: list[Storage]) -> None:
     dynamic = max((each.alignment for each in used if not each.size), default=1)
     for variable in sorted(used, key=lambda each: not each.size):
         end = ends[variable.space]
-        variable.address = end + -end % (variable.alignment if variable.size else dynamic)
+        variable.address = aligned(end, variable.alignment if variable.size else dynamic)
         ends[variable.space] = variable.address + variable.size
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from smtsem.core.errors import InputError, Position, Source, suggestion
 from smtsem.core.locations import Location, register
+from smtsem.core.ops import index_width
 from smtsem.core.proof import Side
 from smtsem.core.state_json import parse_integer
 from smtsem.core.targets import Machine
@@ -55,7 +56,7 @@ def _in_active_lanes(result: Location, value: str, wave: int, start: Position) -
 
 def source_lane(pattern: Sequence[int], lane: str) -> str:
     """An expression for the pattern's entry: a bit of one mask for each bit of the lane number."""
-    bits = reversed(range(len(pattern).bit_length() - 1))
+    bits = reversed(range(index_width(len(pattern))))
     masks = [sum((source >> bit & 1) << i for i, source in enumerate(pattern)) for bit in bits]
     return "{ " + ", ".join(f"{mask:#x}ULL[{lane}]" for mask in masks) + " }"
 

@@ -84,7 +84,7 @@ def proved(
     """The code with its waits, under the first premise that it can be proved under."""
     whole = with_waits(lines, request.machine)
     written = assembled(lines, request.machine).written() - {to}
-    scratch = [each.name for each in sorted(written, key=display_order) if each.name[0] != "."]
+    scratch = [each.name for each in sorted(written, key=display_order) if not each.is_bookkeeping]
     cost = request.costs.of(lines, request.machine)
     for premise in premises:
         assume = (*claim.assume, *(Source(text, START) for text in premise.assume))

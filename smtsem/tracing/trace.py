@@ -59,13 +59,13 @@ def run_wave(
 
 def entry_state(domain: Domain[V], inputs: Iterable[Location]) -> State[V]:
     """Bookkeeping is zero on entry, unless some setup has left it among the inputs."""
-    kept = [each for each in inputs if each.name[0] == "." and each != ACTIVE]
+    kept = [each for each in inputs if each.is_bookkeeping and each != ACTIVE]
     return State(domain, {each: domain.input(each) for each in kept})
 
 
 def shown(locations: Iterable[Location]) -> list[Location]:
     """Without the bookkeeping."""
-    return [location for location in locations if location.name[0] != "."]
+    return [location for location in locations if not location.is_bookkeeping]
 
 
 def _json(state: State[Array], locations: Iterable[Location]) -> StateJson:

@@ -252,3 +252,12 @@ def test_ensure_speaks_of_parameters_and_the_result():
     assert decide(None, lowest, ensure=["result <= a"]).verdict == "proved"
     assert decide(None, lowest, ensure=["result < a"]).verdict == "refuted"
     assert decide(None, lowest, assume=["b < a"], ensure=["result < a"]).verdict == "proved"
+
+
+@pytest.mark.parametrize(("offset", "verdict"), [(4800, "proved"), (4796, "refuted")])
+def test_a_pointer_moved_on_in_a_long_unrolled_loop(offset, verdict):
+    step = "%p{} = getelementptr i8, ptr addrspace(1) %p{}, i64 {}|"
+    end = "store i32 1, ptr addrspace(1) %p0|%v = load i32, ptr addrspace(1) %p1200|ret i32 %v"
+    chain = "".join(step.format(i + 1, i, 4) for i in range(1200))
+    result = pair("i32 (ptr addrspace(1) %p0)", chain + end, step.format(1200, 0, offset) + end)
+    assert result.verdict == verdict

@@ -100,7 +100,7 @@ def _add_run(view: SideView, side: str, obligation: Obligation, example: Counter
     if run.steps > _MOST_STEPS_DRAWN:
         return
     wrong = {difference.name: difference.lanes for difference in example.differences}
-    vectors = sorted(each for each in written if each.varying and each.name[0] != ".")
+    vectors = sorted(each for each in written if each.varying and not each.is_bookkeeping)
     drawn = [each for each in vectors if each.name in wrong] or vectors * (not example.before)
     active = active_lanes(example.entry, example.wave)
     for map_ in lane_maps(program, example.wave, inputs, side, drawn[:_MOST_DRAWINGS]):
