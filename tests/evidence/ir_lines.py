@@ -33,12 +33,16 @@ def function(line, name="f"):
     return f"{head} {{\nentry:\n{body}  ret {type_} %{len(steps) - 1}\n}}\n"
 
 
-@cache
-def through(tool, text, *options):
+def ran(tool, text, *options):
     path = find_tool(tool)
     if not (path and path.endswith("-22")):
         pytest.skip(f"needs {tool}-22")
-    done = run_tool(path, options, text)
+    return run_tool(path, options, text)
+
+
+@cache
+def through(tool, text, *options):
+    done = ran(tool, text, *options)
     assert done.returncode == 0, done.stderr
     return done.stdout
 

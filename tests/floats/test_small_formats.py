@@ -142,3 +142,44 @@ def test_one_scaled_half_keeps_the_other(half):
     found = run(line, "gfx950", [code, wanted.view(np.uint32)])(1)
     wanted[half] = 3
     assert found[0] == wanted.view(np.uint32)[0]
+
+
+@pytest.mark.parametrize(("name", "type_"), SIX_BITS)
+@pytest.mark.parametrize(("kind", "seed"), [("", ""), ("sr_", "v50, ")])
+def test_six_bits_from_halves(kind, seed, name, type_):
+    """Each value is exact in the narrow format, so no seed changes it."""
+    codes = np.random.default_rng(0).integers(0, 64, (32, 64), np.uint8)
+    halves = as_type(codes.view(type_), np.float16).view(np.uint16).astype(np.uint32)
+    code = f"v_cvt_scalef32_{kind}pk32_{name}_f16 v[40:45], v[0:15], {seed}1.0"
+    read = run(code, "gfx950", list(halves[::2] | halves[1::2] << 16))
+    for lane in range(64):
+        found = sum(int(read(40 + word)[lane]) << 32 * word for word in range(6))
+        assert found == sum(int(each) << 6 * n for n, each in enumerate(codes[:, lane]))
+
+
+@pytest.mark.parametrize(
+    ("code", "target", "type_", "place"),
+    [
+        ("v_cvt_sr_fp8_f32 v2, v0, v1", "gfx942", ml_dtypes.float8_e4m3fnuz, 2),
+        ("v_cvt_sr_fp8_f32 v2, v0, v1", "gfx1200", ml_dtypes.float8_e4m3fn, 2),
+        ("v_cvt_scalef32_sr_pk_fp4_f32 v2, v[4:5], v1, 1.0", "gfx950", ml_dtypes.float4_e2m1fn, 2),
+        (
+            "v_cvt_scalef32_sr_pk32_fp6_f32 v[40:45], v[4:35], v1, 1.0",
+            "gfx950",
+            ml_dtypes.float6_e2m3fn,
+            40,
+        ),
+    ],
+)
+def test_each_stochastic_conversion_follows_its_seed(code, target, type_, place):
+    value, seeds = 1 + 2.0**-6, np.arange(64, dtype=np.uint32) << 26
+    found = run(code, target, [bits(value), seeds, 0, 0, bits(value)])(place)
+    first = (found % 2 ** ml_dtypes.finfo(type_).bits).astype(np.uint8)
+    assert first.view(type_).astype(float).mean() == value
+
+
+@pytest.mark.parametrize(("target", "name", "type_"), EIGHT_BITS[2:])
+def test_a_nan_keeps_its_sign(target, name, type_):
+    codes = np.array([0x7F, 0xFF], np.uint8)
+    found = run(f"v_cvt_f32_{name} v1, v0", target, [codes])(1)
+    assert np.signbit(found.view(np.float32)).tolist() == np.signbit(codes.view(type_)).tolist()

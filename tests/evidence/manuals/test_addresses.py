@@ -7,7 +7,7 @@ import random
 from typing import NamedTuple
 
 import pytest
-from assembly.running import read
+from assembly.running import read, run
 
 from smtsem.core.locations import SPACES, register
 from smtsem.core.targets import generation
@@ -63,10 +63,10 @@ class Buffer(NamedTuple):
 
     def resource(self):
         stride = self.stride % 2**14 << 48
-        swizzle = bool(self.swizzle) << 63
+        swizzle = bool(self.swizzle) << 63 | 1 << 62  # which only concerns the cache
         if self.gfx >= 11:
             swizzle = {0: 0, 4: 1, 16: 3}[self.swizzle] << 62
-        top = self.format << 12 | self.index_stride << 21 | self.adds_lane << 23
+        top = 1 << 11 | self.format << 12 | self.index_stride << 21 | self.adds_lane << 23
         if self.gfx <= 9:
             top = top & ~(15 << 15) | (self.stride >> 14 if self.adds_lane else 7) << 15
             top |= (self.gfx == 8) * max(self.swizzle.bit_length() - 2, 0) << 19
@@ -112,7 +112,7 @@ def random_buffer(gfx, choices, is_wide):
         gfx,
         choices.choice([0x100, 0x8000_8000_0100]),
         choices.choice(strides),
-        choices.choice([0, 1, 3, 4, 12, 13, 16, 20, 21, 24, 32, 40, 100, 0x8000_0000]),
+        choices.choice([0, 1, 3, 4, 7, 11, 12, 13, 15, 16, 20, 21, 24, 32, 40, 100, 0x8000_0000]),
         swizzle,
         choices.randrange(4),
         adds_lane,
@@ -138,9 +138,9 @@ def test_a_buffer_access(name, data, target, is_indexed):
     address = "v[0:1], s[0:3], s4 idxen" if is_indexed else "v1, s[0:3], s4"
     program = read(f"buffer_{name} {data}, {address} offen offset:{OFFSET}", target, 64)
     choices, count = random.Random(f"{name} {target}"), 1 + name.endswith("x2")
-    for _ in range(40 if name == "load_dword" else 8):
+    for _ in range(100 if name == "load_dword" else 16):
         buffer = random_buffer(generation(target), choices, count > 1)
-        index, offset = is_indexed * choices.choice([0, 3, 12, 75]), choices.choice([4, 12, 28])
+        index, offset = is_indexed * choices.choice([0, 3, 12, 75]), choices.choice([0, 4, 12, 28])
         scalar = choices.choice([0, 8, 24])
         places = [(index, offset + OFFSET + 4 * n, scalar) for n in range(count)]
         held = [buffer.holds(is_indexed, *place) for place in places]
@@ -171,14 +171,14 @@ def test_a_buffer_access(name, data, target, is_indexed):
 def test_each_kind_of_buffer_access_takes_an_index(access):
     """It does as the same access at the address that the index stands for."""
     buffer = Buffer(11, 0x100, 16, 99, 0, 0, False, 1, 22, 0)
-    state = {"exec": 1 << LANE, "v0": 3, "v1": 8, "v2": 56, "v4": 5, "v5": mark(0x144), "s4": 8}
+    state = {"exec": 1 << LANE, "v0": 3, "v1": 8, "v2": 56, "v4": 6, "v5": mark(0x144), "s4": 8}
     state |= buffer.resource() | {"memory": marked([0x144])}
     results = []
     for address in ("v[0:1], s[0:3], s4 idxen", "v2, s[0:3], s4"):
         tail = "offen offset:4" + " glc" * ("atomic" in access)
         final = executed(read(f"buffer_{access}, {address} {tail}", "gfx1100", 64), state)
         results.append((words(final, "v", 4, 1), dwords(final, "memory")))
-    assert results[0] == results[1] != ([5], {0x144: mark(0x144)})
+    assert results[0] == results[1] != ([6], {0x144: mark(0x144)})
 
 
 @pytest.mark.parametrize("wave", [32, 64])
@@ -275,3 +275,22 @@ def test_a_transposing_read_gives_columns(bits):
     for lane in range(64):
         column = elements[lane // 16 * 16 * rows + lane % 16 :: 16][:rows]
         assert high[lane] << 32 | low[lane] == sum(x << bits * n for n, x in enumerate(column))
+
+
+def test_a_transposing_read_needs_every_lane():
+    for active, rules in ((-1, ()), (1, ("transpose-with-inactive-lanes",))):
+        assert run("ds_read_b64_tr_b8 v[4:5], v0", "gfx950", {"exec": active}).rules == rules
+
+
+def test_an_atomic_out_of_range_returns_zero():
+    buffer = Buffer(11, 0x100, 0, 16, 0, 0, False, 3, 22, 0)
+    program = read("buffer_atomic_add v4, v1, s[0:3], s4 offen glc", "gfx1100", 64)
+    for scalar, returned in ((12, mark(0x10C)), (16, 0)):
+        state = {"exec": 1 << LANE, "v4": 6, "s4": scalar, "memory": marked([0x10C, 0x110])}
+        assert words(executed(program, state | buffer.resource()), "v", 4, 1) == [returned]
+
+
+@pytest.mark.parametrize(("code", "first"), [("b64 v0, v[2:3]", 24), ("b32 v0, v2", 28)])
+def test_gfx8_aligns_an_lds_store(code, first):
+    state = {"exec": 1 << LANE, "m0": 0x100, "v0": 31, "v2": 5}
+    assert dwords(executed(read(f"ds_write_{code}", "gfx803"), state), "lds") == {first: 5}

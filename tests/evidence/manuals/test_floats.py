@@ -4,7 +4,11 @@ import ml_dtypes
 import numpy as np
 import pytest
 from assembly.running import run as run_one
+from evidence.claims import verdict
 from floats.float_programs import bits, run
+
+from smtsem.core.errors import Source
+from smtsem.core.proof import Side
 
 NAN, SIGNALING, TINY = 0x7FC00000, 0x7F800001, 2.0**-130
 FLUSHING = {"ieee": False, "denormals_f32": "flush"}
@@ -151,3 +155,93 @@ def test_a_scale_is_a_whole_exponent(name, scale):
     assert results(f"v_cvt_scalef32_{name} v0, v1, v2", "gfx950", code, [scale]) == same(
         1.5 * scale
     )
+
+
+@pytest.mark.parametrize(
+    ("denominator", "numerator", "result"), [(1.0, 2.0**100, 3.0), (2.0**127, 1.0, 3.0)]
+)
+def test_a_division_scale_leaves_any_other_operand_alone(denominator, numerator, result):
+    code = "v_div_scale_f32 v0, vcc, v1, v2, v3"
+    assert results(code, "gfx900", [3.0], [denominator], [numerator]) == same(result)
+
+
+def test_a_division_scale_flags_a_zero_denominator():
+    [found] = results("v_div_scale_f32 v0, vcc, v1, 0, v1", "gfx900", [3.0])
+    assert found & NAN == NAN
+
+
+@pytest.mark.parametrize(
+    ("target", "of_two"), [("gfx1100", SIGNALING), ("gfx1200", SIGNALING | NAN)]
+)
+def test_a_minimum_of_two_nans_is_the_first_from_gfx11(target, of_two):
+    found = results("v_min_f32 v0, v1, v2", target, [SIGNALING], [NAN + 2], mode={"ieee": False})
+    assert found == [of_two]
+
+
+def test_gfx12_has_no_ieee_mode():
+    assert results("v_min_num_f32 v0, v1, 1.0", "gfx1200", [SIGNALING]) == same(1)
+
+
+def test_an_ieee_minimum_prefers_a_signaling_nan():
+    a, b = [SIGNALING, NAN + 2, SIGNALING], [NAN + 2, SIGNALING, SIGNALING + 4]
+    assert results("v_minimum_f32 v0, v1, v2", "gfx1200", a, b) == [SIGNALING | NAN] * 3
+
+
+def test_the_legacy_fmac_adds_to_its_destination():
+    code = "v_fmac_dx9_zero_f32 v3, v1, v2"
+    assert results(code, "gfx1100", [0.0, 2.0], [np.inf, 3.0], [5.0], register=3) == same(5, 11)
+
+
+@pytest.mark.parametrize(("name", "target"), [("fma", "gfx906"), ("mad", "gfx900")])
+@pytest.mark.parametrize(("source", "value"), [("|v2|", 3), ("-v2", 3), ("-|v2|", -3), ("v2", -3)])
+def test_the_signs_of_a_mixed_source(name, target, source, value):
+    code = f"v_{name}_mix_f32 v0, v1, {source}, v1"
+    assert results(code, target, [2.0], [-3.0]) == same(2 * value + 2)
+
+
+@pytest.mark.parametrize(("name", "target", "value"), [("fma", "gfx906", 1), ("mad", "gfx900", 0)])
+def test_only_a_mixed_mad_flushes_a_half(name, target, value):
+    for sources, selects in (("v1, v2", "1,0,0"), ("v2, v1", "0,1,0")):
+        code = f"v_{name}_mix_f32 v0, {sources}, 0 op_sel_hi:[{selects}]"
+        assert results(code, target, [1], [2.0**24]) == same(value)
+
+
+def test_only_single_precision_roots_flush():
+    """The notes on V_SQRT_F32 and V_SQRT_F16."""
+    assert results("v_sqrt_f32 v0, v1", "gfx900", [TINY]) == [0]
+    assert results("v_sqrt_f16 v0, v1", "gfx900", [1]) == [0x0C00]
+
+
+@pytest.mark.parametrize(("exponent", "boost"), [(1967, 0), (1968, 128)])
+def test_a_segment_of_two_over_pi_is_scaled_up_for_a_huge_operand(exponent, boost):
+    """V_TRIG_PREOP_F64's pseudocode: the segment's last bit is worth 2 ** scale."""
+    [high] = results("v_trig_preop_f64 v[2:3], v[0:1], 0", "gfx900", [exponent << 20], register=3)
+    scale = boost - 53 - (exponent - 1077)
+    assert scale + 40 < (high >> 20) - 1023 <= scale + 52
+
+
+@pytest.mark.parametrize("name", ["fp8", "bf8"])
+def test_gfx942_has_one_code_for_what_is_not_finite(name):
+    code, mode = f"v_cvt_pk_{name}_f32 v0, v1, 0", {"fp16_overflow": True}
+    assert results(code, "gfx942", [np.nan, np.inf], mode=mode) == [0x80, 0x80]
+
+
+@pytest.mark.parametrize(
+    ("code", "target"),
+    [
+        ("v_dot2_f32_f16 v0, v1, v2, v3", "gfx942"),
+        ("v_dot2_f16_f16 v0, v1, v2, v3", "gfx1100"),
+        ("v_dot4_f32_fp8_bf8 v0, v1, v2, v3", "gfx1200"),
+        ("v_cvt_sr_f16_f32 v0, v1, v2", "gfx950"),
+        ("v_cvt_scalef32_sr_fp8_f32 v0, v1, v2, v3", "gfx950"),
+    ],
+)
+def test_a_result_that_is_not_exactly_known_rests_on_every_operand(code, target):
+    """No manual says how these round, so not even an operand's last bit may be changed."""
+    for operand in ("v1", "v2", "v3")[: code.count(",")]:
+        last = 1 << 23 if "scale" in code and operand == "v3" else 1
+        changed = f"v_xor_b32 {operand}, {last}, {operand}"
+        before = Side("asm", Source(code))
+        assume = ["v0 == 0", "v1 == 0x3c003c00", "v2 == 0x3c003c00", "v3 == 0x4f000000"]
+        after = f"{changed}\n{code}\n{changed}"
+        assert verdict(after, before=before, target=target, assume=assume) == "unknown"

@@ -3,12 +3,16 @@
 import random
 
 import pytest
+from assembly.running import run
 from evidence.claims import verdict
 
-import smtsem
 from smtsem.core.state_json import in_lane
 
 LANES = range(64)
+
+
+def final_state(code, entry=None, *, target, **machine):
+    return run(code, target, entry, **machine).state
 
 
 def corners(width, choices):
@@ -56,7 +60,7 @@ def test_clamp_saturates_the_exact_result(code, widths, exact):
     (kind, width), *sources = [(each[0], int(each[1:])) for each in widths.split()]
     columns = [[corners(size, choices) for _ in LANES] for _, size in sources]
     entry = {f"v{n}": column for n, column in enumerate(columns, 1)}
-    results = lanes_of(smtsem.run(f"{code} clamp", entry, target="gfx900"), "v0")
+    results = lanes_of(final_state(f"{code} clamp", entry, target="gfx900"), "v0")
     low, high = (-(1 << width - 1), (1 << width - 1) - 1) if kind == "i" else (0, (1 << width) - 1)
     for result, *bits in zip(results, *columns, strict=True):
         values = [signed(x, n) if k == "i" else x for x, (k, n) in zip(bits, sources, strict=True)]
@@ -69,7 +73,7 @@ def test_clamp_saturates_a_wide_multiply_add(kind, low, high):
     a, b, c = ([corners(width, choices) for _ in LANES] for width in (32, 32, 64))
     entry = {"v2": a, "v3": b, "v4": [x % 2**32 for x in c], "v5": [x >> 32 for x in c]}
     code = f"v_mad_{kind}64_{kind}32 v[0:1], vcc, v2, v3, v[4:5] clamp"
-    state = smtsem.run(code, entry, target="gfx900")
+    state = final_state(code, entry, target="gfx900")
     read = signed if kind == "i" else lambda value, _: value
     for lane, (bottom, top) in enumerate(
         zip(lanes_of(state, "v0"), lanes_of(state, "v1"), strict=True)
@@ -85,7 +89,7 @@ def test_the_highest_active_sender_wins_a_permute(target, reach, seed):
     active = choices.getrandbits(64) | choices.getrandbits(64)
     addresses = [choices.getrandbits(32) for _ in LANES]
     entry = {"exec": active, "v0": 7, "v1": addresses, "v2": [100 + lane for lane in LANES]}
-    state = smtsem.run("ds_permute_b32 v0, v1, v2 offset:6", entry, target=target, wave=64)
+    state = final_state("ds_permute_b32 v0, v1, v2 offset:6", entry, target=target, wave=64)
     received = {
         lane - lane % reach + (addresses[lane] + 6) // 4 % reach: 100 + lane
         for lane in LANES
@@ -105,13 +109,13 @@ def test_the_highest_active_sender_wins_a_permute(target, reach, seed):
 )
 def test_a_dot_product_saturates_once(code, target, a, b, c, result):
     entry = {"v1": a % 2**32, "v2": b % 2**32, "v3": c % 2**32}
-    assert lanes_of(smtsem.run(f"{code} clamp", entry, target=target, wave=64), "v0")[0] == result
+    assert lanes_of(final_state(f"{code} clamp", entry, target=target, wave=64), "v0")[0] == result
 
 
 @pytest.mark.parametrize("count", range(8))
 def test_a_wide_add_shifts_by_at_most_four(count):
     """The notes on V_LSHL_ADD_U64 in the CDNA4 manual."""
-    state = smtsem.run(f"v_lshl_add_u64 v[0:1], 3, {count}, 1", target="gfx950")
+    state = final_state(f"v_lshl_add_u64 v[0:1], 3, {count}, 1", target="gfx950")
     assert lanes_of(state, "v0")[0] == (3 << (count if count <= 4 else 0)) + 1
 
 
@@ -128,7 +132,7 @@ def test_a_wide_add_shifts_by_at_most_four(count):
 def test_a_backward_permute_reaches_what_its_manual_says(target, errata, source_of):
     named = [lane * 37 % 64 for lane in LANES]
     entry = {"v1": [4 * each + 0x101 for each in named], "v2": list(LANES)}
-    state = smtsem.run("ds_bpermute_b32 v0, v1, v2", entry, target=target, wave=64, errata=errata)
+    state = final_state("ds_bpermute_b32 v0, v1, v2", entry, target=target, wave=64, errata=errata)
     assert lanes_of(state, "v0") == list(map(source_of, LANES, named))
 
 
@@ -143,7 +147,7 @@ def test_a_permlane_with_an_inactive_source(name, selects, fi, bound_ctrl):
     entry = {"exec": active, "s0": columns % 2**32, "s1": columns >> 32, "v2": picked}
     entry |= {"v0": 7, "v1": [100 + lane for lane in LANES]}
     code = f"{name}{selects} op_sel:[{fi},{bound_ctrl}]"
-    found = lanes_of(smtsem.run(code, entry, target="gfx1200", wave=64), "v0")
+    found = lanes_of(final_state(code, entry, target="gfx1200", wave=64), "v0")
     for lane in LANES:
         source = (lane & 48 ^ 16 * ("x" in name)) + picked[lane]
         fetched = 100 + source if fi or active >> source & 1 else 0 if bound_ctrl else 7
@@ -163,7 +167,7 @@ def test_a_swap_leaves_open_only_what_an_inactive_partner_gives(size, fi):
 def test_scc_after_a_scalar_maximum(kind, target, scc):
     """The Vega, CDNA2 and RDNA2 manuals have S0 > S1, and the later ones S0 >= S1."""
     for first, wanted in ((4, 0), (5, scc), (6, 1)):
-        assert smtsem.run(f"s_max_{kind}32 s0, {first}, 5", target=target)["scc"] == wanted
+        assert final_state(f"s_max_{kind}32 s0, {first}, 5", target=target)["scc"] == wanted
 
 
 def test_what_only_older_manuals_list():
@@ -173,4 +177,23 @@ def test_what_only_older_manuals_list():
         ("v_mul_lo_i32 v0, v1, v2", "gfx900", 0x80000834),
         ("v_swap_b32 v0, v2", "gfx900", 7),
     ]:
-        assert lanes_of(smtsem.run(code, entry, target=target, wave=64), "v0")[0] == result
+        assert lanes_of(final_state(code, entry, target=target, wave=64), "v0")[0] == result
+
+
+@pytest.mark.parametrize("seed", [1, 0x40000001, 0x80000000, 0xC0000123])
+def test_a_step_of_the_random_generator(seed):
+    """V_PRNG_B32 in the CDNA4 manual."""
+    wanted = (seed << 1) % 2**32 ^ 197 * (seed >> 31)
+    assert run("v_prng_b32 v0, v1", "gfx950", {"v1": seed}).value("v0") == wanted
+
+
+@pytest.mark.parametrize(("name", "size"), [("s_bfe_u32 s0, s2", 32), ("s_bfe_i64 s[0:1], 5", 64)])
+def test_a_field_as_wide_as_its_operand_is_left_open(name, size):
+    rules = [run(f"{name}, {each << 16}", "gfx942").rules for each in (size - 1, size)]
+    assert rules == [(), ("scalar-field-too-wide",)]
+
+
+@pytest.mark.parametrize(("target", "source"), [("gfx803", 0), ("gfx900", 1)])
+def test_without_errata_gfx8_has_no_rotating_swizzle(target, source):
+    ran = run("ds_swizzle_b32 v0, v1 offset:0xc020", target, {"v1": [0, 1]}, errata=False)
+    assert ran.value("v0") == source

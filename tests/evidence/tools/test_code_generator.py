@@ -4,7 +4,7 @@ import re
 from itertools import product
 
 import pytest
-from evidence.ir_lines import decide, function, module, through
+from evidence.ir_lines import decide, function, module, ran, through
 
 from smtsem.core.errors import Source
 
@@ -69,6 +69,8 @@ WITH_A_CLAMP = """
 half = fmul half %a, %b; call half @maxnum(half %0, half 0.0); call half @minnum(half %1, half 1.0)
 """
 INTRINSICS = """
+ptr = call ptr @ptrmask(ptr %a, i64 %b)
+i32 = call i32 @expect(i32 %a, i32 %b)
 i32 = call i32 @amdgcn.perm(i32 %a, i32 %b, i32 %c)
 i32 = call i32 @amdgcn.sbfe(i32 %a, i32 %b, i32 %c)
 i32 = call i32 @amdgcn.mul.i24(i32 %a, i32 %b)
@@ -103,6 +105,9 @@ i32 = call i32 @fshl(i32 %a, i32 %b, i32 %c)
 i32 = call i32 @fshr(i32 %a, i32 %b, i32 %c)
 <4 x i8> = shufflevector <4 x i8> %a, <4 x i8> %b, <4 x i32> <i32 7, i32 0, i32 5, i32 2>
 i32 = bitcast i32 %a to <4 x i8>; extractelement <4 x i8> %0, i32 2; sext i8 %1 to i32
+i32 = load i32, ptr %a
+i32 = atomicrmw add ptr %a, i32 %b monotonic
+i32 = cmpxchg ptr %a, i32 %b, i32 %c monotonic monotonic; extractvalue { i32, i1 } %0, 0
 i128 = add i128 %a, %b
 i128 = sub i128 %a, %b
 <2 x i16> = call <2 x i16> @smin(<2 x i16> %a, <2 x i16> %b)
@@ -181,3 +186,15 @@ def test_ptx_refines_the_ir(line):
     code = through("llc", function(line), "-mtriple=nvptx64-nvidia-cuda", "-mcpu=sm_90")
     result = decide(function(line), code, "ptx", target="gfx1100")
     assert result.verdict == "proved", (result.reason, code)
+
+
+CONTROLS = [0x100, 0x110, 0x120, 0x130, 0x131, 0x134, 0x138, 0x13C, 0x142, 0x144, 0x150, 0x160]
+
+
+@pytest.mark.parametrize("control", CONTROLS)
+@pytest.mark.parametrize("target", ["gfx900", "gfx1030"])
+def test_a_dpp_control_is_refused_where_llc_refuses_it(target, control):
+    options = "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={target}"
+    [line] = dpp(control)
+    is_invalid = "Invalid dpp_ctrl" in ran("llc", function(line), *options).stderr
+    assert (decide(*[function(line)] * 2, target=target).verdict == "error") == is_invalid

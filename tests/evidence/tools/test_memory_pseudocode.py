@@ -22,7 +22,7 @@ from smtsem.tracing.trace import run_wave
 
 pytest.importorskip("tinygrad")
 
-LANE, OFFSET, OFFSET0, OFFSET1, M0 = 5, 16, 1, 2, 0x18010
+LANE, OFFSET, OFFSET0, OFFSET1, M0 = 5, 16, 1, 2, 0x18110
 ADDRESS_PARTS = {"ADDR": 0x40, "VADDR": 0x40, "VOFFSET": 0x40, "SOFFSET": 0x20}
 ADDRESS_PARTS |= {"SADDR": 0x100, "SBASE": 0x100, "RESOURCE": 0x100}
 RAW_BUFFER = (0x31016000 << 32 | 0x1000) << 64
