@@ -93,9 +93,10 @@ def main() -> None:
     settled = []
     if args.missed_in:
         lines = args.missed_in.read_text(encoding="utf-8").splitlines()
-        missed = {line.removeprefix("missed").strip() for line in lines}
+        missed = {line.removeprefix("missed").strip(): line for line in lines}
         mutants = [each for each in mutants if str(each) in missed]
-        settled = [line for line in lines if _LOG_LINE.match(line) and line.split()[0] != "missed"]
+        retried = {missed[str(each)] for each in mutants}
+        settled = [line for line in lines if _LOG_LINE.match(line) and line not in retried]
     if args.sample:
         mutants = sorted(random.Random(args.seed).sample(mutants, min(args.sample, len(mutants))))
     log = []

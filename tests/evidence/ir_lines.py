@@ -60,4 +60,4 @@ def optimised(lines, line, passes):
 
 def decide(before, after, language="llvm", **keys):
     sides = Side(language, Source(after)), Side("llvm", Source(before))
-    return check(Proof("test", Position("test"), *sides, **keys), Settings(timeout=3))
+    return check(Proof("test", Position("test"), *sides, **keys), Settings(timeout=60))

@@ -71,7 +71,7 @@ class Buffer(NamedTuple):
             top = top & ~(15 << 15) | (self.stride >> 14 if self.adds_lane else 7) << 15
             top |= (self.gfx == 8) * max(self.swizzle.bit_length() - 2, 0) << 19
         else:
-            top |= self.check << 28 | (self.gfx == 12) * self.scale << 18
+            top |= self.check << 28 | (self.gfx >= 11) * self.scale << 18
         whole = top << 96 | self.records << 64 | swizzle | stride | self.base
         return {f"s{n}": whole >> 32 * n & 0xFFFFFFFF for n in range(4)}
 
@@ -172,6 +172,7 @@ def test_each_kind_of_buffer_access_takes_an_index(access):
     """It does as the same access at the address that the index stands for."""
     buffer = Buffer(11, 0x100, 16, 99, 0, 0, False, 1, 22, 0)
     state = {"exec": 1 << LANE, "v0": 3, "v1": 8, "v2": 56, "v4": 6, "v5": mark(0x144), "s4": 8}
+
     state |= buffer.resource() | {"memory": marked([0x144])}
     results = []
     for address in ("v[0:1], s[0:3], s4 idxen", "v2, s[0:3], s4"):
@@ -179,6 +180,7 @@ def test_each_kind_of_buffer_access_takes_an_index(access):
         final = executed(read(f"buffer_{access}, {address} {tail}", "gfx1100", 64), state)
         results.append((words(final, "v", 4, 1), dwords(final, "memory")))
     assert results[0] == results[1] != ([6], {0x144: mark(0x144)})
+    assert results[0][1].keys() == {0x144}
 
 
 @pytest.mark.parametrize("wave", [32, 64])
@@ -294,3 +296,37 @@ def test_an_atomic_out_of_range_returns_zero():
 def test_gfx8_aligns_an_lds_store(code, first):
     state = {"exec": 1 << LANE, "m0": 0x100, "v0": 31, "v2": 5}
     assert dwords(executed(read(f"ds_write_{code}", "gfx803"), state), "lds") == {first: 5}
+
+
+@pytest.mark.parametrize("access", ["load_short_d16 v4", "atomic_cmpswap v[4:5]"])
+def test_a_raw_buffer_with_a_stride_checks_the_offset(access):
+    buffer = Buffer(9, 0x100, 16, 8, 0, 0, False, 0, 22, 0)
+    state = {"exec": 1 << LANE, "v1": 8, "memory": marked([0x10C]), **buffer.resource()}
+    tail = "offen offset:4" + " glc" * ("atomic" in access)
+    final = executed(read(f"buffer_{access}, v1, s[0:3], 0 {tail}", "gfx900"), state)
+    assert words(final, "v", 4, 1) == [0]
+
+
+def test_a_wide_lds_access_may_end_at_the_last_byte():
+    state = {"exec": 1 << LANE, "v0": 0xFFF0, "lds": marked(range(0xFFF0, 0x10000, 4))}
+    final = executed(read("ds_load_b128 v[4:7], v0", "gfx1100", 64), state)
+    assert words(final, "v", 4, 4) == [mark(each) for each in range(0xFFF0, 0x10000, 4)]
+
+
+def test_the_lane_offset_of_lds_has_sixteen_bits_of_m0():
+    state = {"exec": 1 << LANE, "m0": 0x18000, "lds": marked([0x8000 + 4 * LANE])}
+    final = executed(read("ds_read_addtid_b32 v4"), state)
+    assert words(final, "v", 4, 1) == [mark(0x8000 + 4 * LANE)]
+
+
+def test_a_six_bit_transposing_read_loses_no_element():
+    """The manual gives no order, but each element that was read must arrive exactly once."""
+    program = read("ds_read_b96_tr_b6 v[4:6], v0", "gfx950")
+    arrived = [0] * 1024
+    for shift in (0, 6):
+        content = sum((n >> shift & 63) << 6 * n for n in range(1024)).to_bytes(768, "little")
+        final = executed(program, {"v0": list(range(0, 768, 12)), "lds": {"0": content.hex()}})
+        rows = zip(*(integers(final.read(register("v", n))) for n in (4, 5, 6)), strict=True)
+        whole = sum((c << 64 | b << 32 | a) << 96 * lane for lane, (a, b, c) in enumerate(rows))
+        arrived = [each | (whole >> 6 * n & 63) << shift for n, each in enumerate(arrived)]
+    assert sorted(arrived) == list(range(1024))

@@ -1,6 +1,7 @@
 """What the audit does not reach, against models made from the manuals' text: clamp and lanes."""
 
 import random
+from itertools import product
 
 import pytest
 from assembly.running import run
@@ -197,3 +198,31 @@ def test_a_field_as_wide_as_its_operand_is_left_open(name, size):
 def test_without_errata_gfx8_has_no_rotating_swizzle(target, source):
     ran = run("ds_swizzle_b32 v0, v1 offset:0xc020", target, {"v1": [0, 1]}, errata=False)
     assert ran.value("v0") == source
+
+
+@pytest.mark.parametrize(("low", "high", "negated"), list(product((0, 1), repeat=3)))
+def test_the_halves_of_a_packed_source(low, high, negated):
+    """RDNA4, section 7.7. The sums with -0 leave each half as it is."""
+    tail = f"op_sel:[{low},0] op_sel_hi:[{high},1] neg_lo:[{negated},0] neg_hi:[{1 - negated},0]"
+    entry = {"v1": 0x40003C00, "v2": 0x3F800000, "v3": 0x40000000, "v6": 0x80008000}
+    code = f"v_pk_add_f16 v0, v1, v6 {tail}\nv_pk_add_f32 v[4:5], v[2:3], 0 {tail}"
+    ran, halves, words = run(code, "gfx942", entry), (0x3C00, 0x4000), (0x3F800000, 0x40000000)
+    assert ran.value("v0") == (halves[high] << 16 | halves[low]) ^ 1 << (15 if negated else 31)
+    assert ran.value("v4") == words[low] ^ negated << 31
+    assert ran.value("v5") == words[high] ^ (1 - negated) << 31
+
+
+def test_sdwa_writes_the_lower_word():
+    code = "v_mov_b32_sdwa v0, v1 dst_sel:WORD_0 dst_unused:UNUSED_PAD"
+    assert run(code, "gfx900", {"v1": 0x12345678}).value("v0") == 0x5678
+
+
+@pytest.mark.parametrize(("last", "masks"), [(15, "bank_mask:8"), (31, "row_mask:2 bank_mask:8")])
+def test_a_row_broadcast_gives_its_own_last_lane_no_source(last, masks):
+    ran = run(f"v_mov_b32 v0, v1 row_bcast:{last} {masks}", "gfx900", {"exec": 1 << last})
+    assert ran.rules == ("dpp-broadcast-low-lanes",)
+
+
+def test_a_wave_shift_gives_the_last_lane_nothing():
+    entry = {"v0": 7, "v1": list(LANES)}
+    assert run("v_mov_b32 v0, v1 wave_shl:1", "gfx900", entry).lanes("v0")[62:] == [63, 7]

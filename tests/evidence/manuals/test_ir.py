@@ -81,6 +81,7 @@ def test_a_float_reduction_of_small_integers_is_exact(values):
 
 VARIED = [5, 6, 5, 5]
 PERMLANE = "permlane16(i32 %a, i32 %a, i32 %b, i32 %c, i1 true, i1 false)"
+SHIFT = "update.dpp(i32 %a, i32 %b, i32 273, i32 15, i32 15, i1 {})"
 SWAP = "{ i32, i32 } @amdgcn.permlane16.swap(i32 %a, i32 %a, i1 false, i1 false)"
 
 
@@ -105,7 +106,8 @@ SWAP = "{ i32, i32 } @amdgcn.permlane16.swap(i32 %a, i32 %a, i1 false, i1 false)
         ("mov.dpp(i32 %a, i32 1, i32 15, i32 15, i1 true)", "gfx942", {}, None),
         ("mov.dpp(i32 %a, i32 15, i32 14, i32 15, i1 true)", "gfx942", {}, "ir-unwritten-lane"),
         ("mov.dpp(i32 %a, i32 15, i32 15, i32 14, i1 true)", "gfx942", {}, "ir-unwritten-lane"),
-        ("update.dpp(i32 %a, i32 %b, i32 273, i32 15, i32 15, i1 true)", "gfx942", {}, None),
+        (SHIFT.format("true"), "gfx942", {"exec": 2}, None),
+        (SHIFT.format("false"), "gfx942", {"exec": 2}, "dpp-inactive-source"),
     ],
 )
 def test_where_an_intrinsic_promises_nothing(call, target, state, rule):
@@ -141,3 +143,16 @@ def test_poison_moves_with_the_value(call, poisoned):
         keys = {"target": "gfx942", "assume": (Source("exec == -1"),)}
         verdict = decide(function(before + call), function(after), **keys).verdict
         assert verdict == ("proved" if lane in poisoned else "refuted")
+
+
+def test_a_dpp_source_out_of_range_reads_as_zero():
+    found, _ = lanes_after(f"i32 = call i32 @amdgcn.{SHIFT.format('true')}", {"%b": 9})
+    assert found[:2] == [0, 9]
+
+
+@pytest.mark.parametrize(
+    ("attribute", "result"), [("denormal-fp-math-f32", 0), ("no-such-attribute", 0x00080000)]
+)
+def test_single_precision_has_a_denormal_mode_of_its_own(attribute, result):
+    line = f'float = fptrunc double %a to float # "{attribute}"="preserve-sign"'
+    assert lanes_after(line, {"%a": (1023 - 130) << 52})[0][0] == result

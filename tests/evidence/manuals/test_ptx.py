@@ -1,6 +1,7 @@
 """Cases from the PTX manual that ptxas does not fold: memory, carries, warps and open results."""
 
 import pytest
+from evidence.claims import verdict
 from ptx.ptx_running import run
 
 from smtsem.core.errors import Source
@@ -98,10 +99,11 @@ def test_a_wide_field_is_open_past_eight_bits(code, b, c):
     assert bool(run(code, b=b, c=c)["rules"]) == (256 in (b, c))
 
 
-@pytest.mark.parametrize(("mode", "source"), [("down", 20), ("idx", 17), ("up", 3)])
+@pytest.mark.parametrize(("mode", "source"), [("down", 20), ("idx", 17), ("up", 3), ("bfly", 18)])
 def test_a_shuffle_without_sync(mode, source):
     end = run(f"shfl.{mode}.b32 d|p, a, 17, {0 if mode == 'up' else 31};", a=list(range(100, 132)))
     assert (end["d"][3], end["p"][3]) == (100 + source, mode != "up")
+    assert end["p"][20] == (mode != "down")
 
 
 @pytest.mark.parametrize(
@@ -116,3 +118,54 @@ def test_a_shuffle_without_sync(mode, source):
 def test_a_thread_must_be_in_its_own_mask(code):
     for members, rules in ((1, set()), (2, {"ptx-not-a-member"})):
         assert run(code, exec_mask=1, m=members, a=members >> 1)["rules"] == rules
+
+
+@pytest.mark.parametrize(
+    ("second", "fused", "wanted"),
+    [
+        ("add.f32 d, t, c;", "a, b, c", "proved"),
+        ("add.f32 d, c, t;", "a, b, c", "proved"),
+        ("add.f32 d, t, c;", "a, c, b", "refuted"),
+        ("add.rn.f32 d, t, c;", "a, b, c", "refuted"),
+    ],
+)
+def test_a_product_and_a_sum_may_be_fused(second, fused, wanted):
+    values = "mov.b32 a, 0x3f800001; mov.b32 b, 0x3f7ffffd; mov.b32 c, 0xbf800000;"
+    before = Side("ptx", Source(f"{{ .reg .b32 a, b, c, t; {values} mul.f32 t, a, b; {second} }}"))
+    after = f"{{ .reg .b32 a, b, c; {values} fma.rn.f32 d, {fused}; }}"
+    assert verdict(after, before=before, language="ptx", target="gfx1100") == wanted
+
+
+@pytest.mark.parametrize(("offset", "is_undefined"), [(4, False), (5, True), (0x10000, True)])
+@pytest.mark.parametrize("access", ["ld.local.u32 d, [p];", "st.local.u32 [p], d;"])
+def test_an_access_must_stay_within_the_variables(access, offset, is_undefined):
+    code = f""".entry k(.param .u32 n) {{
+        .local .align 4 .b8 slot[8]; .reg .b64 p; .reg .b32 d;
+        mov.u32 d, 1; mov.u64 p, slot; add.u64 p, p, {offset}; {access}
+    }}"""
+    assert (".undefined" in run(code)["rules"]) == is_undefined
+
+
+@pytest.mark.parametrize(("offset", "result"), [(0, 0x11), (1, 0x22), (3, 0x44), (4, None)])
+def test_a_parameter_is_read_through_its_address(offset, result):
+    code = """.func (.reg .b32 d) f(.param .b32 whole, .reg .b64 n) {
+        .reg .b64 p; mov.b64 p, whole; add.u64 p, p, n; ld.param.u8 d, [p];
+    }"""
+    end = run(code, whole=0x44332211, n=offset)
+    assert (None if ".undefined" in end["rules"] else end["d"][0]) == result
+
+
+@pytest.mark.parametrize(("index", "rules"), [(0, set()), (1, set()), (2, {".undefined"})])
+def test_an_indexed_branch_must_name_a_target(index, rules):
+    code = "list: .branchtargets A, B; brx.idx i, list; A: mov.u32 d, 1; B:"
+    assert run(code, i=index)["rules"] == rules
+
+
+@pytest.mark.parametrize(("taken", "rules"), [([1] * 32, set()), ([0] + [1] * 31, {".undefined"})])
+def test_a_uniform_branch_must_not_diverge(taken, rules):
+    assert run("@p bra.uni END; mov.u32 d, 1; END:", p=taken)["rules"] == rules
+
+
+@pytest.mark.parametrize(("votes", "agree"), [([1, 1], 1), ([0, 0], 1), ([0, 1], 0), ([1, 0], 0)])
+def test_a_vote_for_agreement(votes, agree):
+    assert run("vote.sync.uni.pred d, p, 3;", exec_mask=3, p=votes * 16)["d"][0] == agree
