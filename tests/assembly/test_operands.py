@@ -170,7 +170,6 @@ def test_an_alias_means_what_llvm_encodes():
         ("gfx1100", 32, "v_dot4_i32_iu8 v0, v1, v2, v3 neg_lo:[1,1,0]", None),
         ("gfx1100", 32, "v_dot4_i32_iu8 v0, v1, v2, v3 neg_lo:[0,0,1]", "sign-modifier-on-integer"),
         ("gfx1100", 32, "v_dot8_i32_iu4 v0, v1, v2, v3 neg_hi:[1,0,0]", "sign-modifier-on-integer"),
-        ("gfx942", 64, "v_dot4_u32_u8 v0, v1, v2, v3 clamp", "dot-clamps-once"),
     ],
 )
 def test_what_the_sources_leave_open_is_a_named_rule(target, wave, text, rule):
@@ -185,6 +184,8 @@ def test_what_the_sources_leave_open_is_a_named_rule(target, wave, text, rule):
         ("gfx942", "s_getreg_b32 s0, hwreg(HW_REG_MODE)", "no definition"),
         ("gfx942", "s_mov_b64 s[0:1], src_shared_base", "src_shared_base"),
         ("gfx942", "s_add_u32 s0, s0, table@rel32@lo+4", "table@rel32@lo"),
+        ("gfx942", "v_dot4_u32_u8 v0, v1, v2, v3 clamp", "clamp"),
+        ("gfx942", "v_max_u32_sdwa v0, v1, v2 clamp", "clamp"),
         ("gfx942", "v_lshlrev_b32_sdwa v0, v1, v2 clamp", "clamp"),
         ("gfx942", "v_cvt_i32_f32 v0, v1 mul:2", "omod"),
         ("gfx942", "v_mad_u32_u16 v0, v1, v2, v3 op_sel:[0,0,1,0]", "op_sel"),

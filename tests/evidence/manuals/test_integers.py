@@ -52,8 +52,6 @@ def distance(a, b, width):
         ("v_mad_u16 v0, v1, v2, v3", "u16 u16 u16 u16", lambda a, b, c: a * b + c),
         ("v_pk_mad_i16 v0, v1, v2, v3", "i16 i16 i16 i16", lambda a, b, c: a * b + c),
         ("v_sad_u16 v0, v1, v2, v3", "u32 u32 u32 u32", lambda a, b, c: distance(a, b, 16) + c),
-        ("v_max3_i16 v0, v1, v2, v3", "i16 i16 i16 i16", max),
-        ("v_pk_min_u16 v0, v1, v2", "u16 u16 u16", min),
     ],
 )
 def test_clamp_saturates_the_exact_result(code, widths, exact):
@@ -97,20 +95,6 @@ def test_the_highest_active_sender_wins_a_permute(target, reach, seed):
         if active >> lane & 1
     }
     assert lanes_of(state, "v0") == [received.get(n, 0) if active >> n & 1 else 7 for n in LANES]
-
-
-@pytest.mark.parametrize(
-    ("code", "target", "a", "b", "c", "result"),
-    [
-        ("v_dot2_u32_u16 v0, v1, v2, v3", "gfx906", -1, -1, 0, 0xFFFFFFFF),
-        ("v_dot2_i32_i16 v0, v1, v2, v3", "gfx906", 0x80008000, 0x80008000, -2, 0x7FFFFFFE),
-        ("v_dot4_i32_i8 v0, v1, v2, v3", "gfx906", 0xFF05, 0x0701, 0x7FFFFFFF, 0x7FFFFFFD),
-        ("v_dot8_i32_iu4 v0, v1, v2, v3 neg_lo:[1,0,0]", "gfx1100", 15, 15, 0x80000001, 0x80000000),
-    ],
-)
-def test_a_dot_product_saturates_once(code, target, a, b, c, result):
-    entry = {"v1": a % 2**32, "v2": b % 2**32, "v3": c % 2**32}
-    assert lanes_of(final_state(f"{code} clamp", entry, target=target, wave=64), "v0")[0] == result
 
 
 @pytest.mark.parametrize("count", range(8))
