@@ -58,6 +58,11 @@ class Instruction(NamedTuple):
     """The second half of a VOPD pair."""
 
     @property
+    def halves(self) -> tuple["Instruction", ...]:
+        """Both of a VOPD pair, or else itself."""
+        return (self, self.partner) if self.partner else (self,)
+
+    @property
     def is_defined(self) -> bool:
         return self.definition.kind == "instruction"
 

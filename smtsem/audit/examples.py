@@ -4,6 +4,7 @@ from functools import cache
 
 from smtsem.assembly.forms import Form, Slot, all_mnemonics, find_mnemonic, split_suffix
 from smtsem.assembly.instruction import type_width
+from smtsem.core.ops import aligned
 from smtsem.core.targets import generation, wave_sizes
 from smtsem.pseudocode.library import Definition, library
 
@@ -19,7 +20,7 @@ class _Registers:
 
     def take(self, bank: str, words: int) -> str:
         alignment = min(words + words % 2, 4) if words > 1 else 1
-        first = -(-self._next[bank] // alignment) * alignment
+        first = aligned(self._next[bank], alignment)
         self._next[bank] = first + words
         return f"{bank}{first}" if words == 1 else f"{bank}[{first}:{first + words - 1}]"
 

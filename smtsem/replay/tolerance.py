@@ -146,7 +146,7 @@ def _joined(words: Words, parts: tuple[Location, ...], lane: int, rest: Words | 
 def _typed_writes(program: Program) -> Iterator[tuple[str, tuple[Location, ...]]]:
     for step in program.steps:
         if isinstance(step.detail, Instruction):
-            for half in filter(None, (step.detail, step.detail.partner)):
+            for half in step.detail.halves:
                 for operand in half.destinations:
                     yield operand.parameter.type.removeprefix("pk_"), operand.registers
 

@@ -57,7 +57,7 @@ def _operands(program: Program, inputs: Sequence[Location]) -> list[_Operand]:
     for step in program.steps:
         if not isinstance(step.detail, Instruction):
             continue
-        for half in filter(None, (step.detail, step.detail.partner)):
+        for half in step.detail.halves:
             for operand in (*half.sources, *half.destinations):
                 parts = operand.registers
                 if parts and all(part in left for part in parts):

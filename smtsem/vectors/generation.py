@@ -86,7 +86,7 @@ def _overlapping(obligation: Obligation) -> Iterator[str]:
     if len(steps) != 1 or not isinstance(instruction := steps[0].detail, Instruction):
         return
     by_kind: dict[tuple[str, int], dict[str, None]] = {}
-    for half in filter(None, (instruction, instruction.partner)):
+    for half in instruction.halves:
         for operand in half.operands:
             if (register := operand.register) and register.bank != "named":
                 kind = register.bank, len(register.locations)

@@ -23,6 +23,7 @@ from smtsem.core.locations import (
     mask_halves,
     whole_mask,
 )
+from smtsem.core.ops import aligned
 from smtsem.core.program import Program
 from smtsem.core.results import StateJson
 from smtsem.core.state_json import bytes_by_address
@@ -113,8 +114,7 @@ class _Writer:
         self.machine = machine
         self.entry = entry
         self.values = state_from_json(entry, machine.wave)
-        read = {each for step in program.steps for each in step.reads if isinstance(each, Location)}
-        touched = {each for each in read | program.written() if each.name[0] != "."}
+        touched = {each for each in program.read() | program.written() if not each.is_bookkeeping}
         if SPACES["private"] in touched:
             raise Unsupported("a kernel is not written for code that uses private memory")
         touched |= self.values.keys()
@@ -150,7 +150,7 @@ class _Writer:
             "next_free_vgpr": max(vgprs, agprs),
         }
         if machine.target in target_set("gfx90a..gfx950"):
-            fields["accum_offset"] = vgprs + -vgprs % 4
+            fields["accum_offset"] = aligned(vgprs, 4)
             fields["next_free_vgpr"] = fields["accum_offset"] + agprs
         if machine.generation >= 10:
             fields["wavefront_size32"] = int(machine.wave == 32)

@@ -77,7 +77,9 @@ def _without_idle_spaces(program: Program, wave: int, inputs: Inputs) -> Inputs:
 
 def _json(state: State[Array], locations: list[Location]) -> StateJson:
     wave = state.domain.wave
-    shown = [part for each in locations if each.name[0] != "." for part in whole_mask(each, wave)]
+    shown = [
+        part for each in locations if not each.is_bookkeeping for part in whole_mask(each, wave)
+    ]
     json = state_to_json({each: state.read(each) for each in shown}, wave)
     return {name: value for name, value in json.items() if value != {}}
 

@@ -47,7 +47,9 @@ class States:
         ends_well = [terms.not_(final.read(flag)) for flag in (UNDEFINED, CUT_SHORT)]
         self._needed = [*runs.assumptions, *ends_well]
         self._tidy = [*self._needed, terms.not_(final.read(UNTIDY))]
-        written = [final.read(each) for each in obligation.after.written() if each.name[0] != "."]
+        written = [
+            final.read(each) for each in obligation.after.written() if not each.is_bookkeeping
+        ]
         read = Simulation([*written, *self._tidy, *self.goals]).locations
         self.inputs = sorted(each for each in read if _is_input(each))
         self._sampler = Sampler(self.wave, seed=seed)
