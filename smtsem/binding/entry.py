@@ -115,6 +115,8 @@ class Entry:
 
     def of_function(self, needs_stack: bool) -> None:
         recorder = self.recorder
+        if self.function.convention in ("amdgpu_cs", "amdgpu_gfx"):
+            self._workgroup_ids({}, 3)
         if self.function.convention in SHADERS:
             if self.uses_buffers and self.has_stack:
                 raise Unsupported("a shader that has a stack", self.function.position)
@@ -214,6 +216,9 @@ class Entry:
         for name, stand_in in STAND_INS.items():
             if stand_in in self.recorder.written or stand_in not in self.needed | implied:
                 continue
+            if stand_in in self.needed and self.function.convention in (*SHADERS, "amdgpu_gfx"):
+                message = f"{name}, which {self.function.convention} does not pass, unless in bind"
+                raise Unsupported(message, self.function.position)
             if stand_in in self.needed and not is_described:
                 raise InputError(f"the code has no descriptor, so bind must say where {name!r} is")
             self.recorder.write(

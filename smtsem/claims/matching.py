@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from smtsem.claims import witnesses
 from smtsem.core.locations import Location
 from smtsem.core.ops import Op
-from smtsem.emulator.arrays import integers
+from smtsem.emulator.arrays import Array, integers
 from smtsem.emulator.domain import Emulator
 from smtsem.graph import Node, cone, dependents
 from smtsem.prover.opaque import APPROXIMATE, not_exact
@@ -14,6 +14,7 @@ from smtsem.prover.simulation import Inputs, Simulation, holds
 from smtsem.prover.solver import Solver
 from smtsem.terms import Terms
 
+_MOST_GENERALISED = 32
 _JOINS_LANES = ("gather", "ballot", "store", "in_turn")
 
 
@@ -67,11 +68,22 @@ class Matching:
             successes = [self.terms.in_all_lanes(success) for success in successes]
         return self.terms.or_(*successes)
 
-    def as_witness(self, match: Inputs, inputs: Inputs, failed: list[Node]) -> witnesses.Witness:
-        """The matching choices as constants."""
+    def as_witness(
+        self, match: Inputs, inputs: Inputs, failed: list[Node], general: Mapping[Location, Node]
+    ) -> witnesses.Witness:
+        """The matching choices as constants, but for those that `general` gives as well."""
         lane = integers(Simulation([self.terms.and_(*failed)]).run(inputs)[0]).index(0)
-        constants = {}
+
+        def counted(values: Array) -> Array:
+            return values[:, [lane % values.shape[1]]] if self._lanes_choose_alone else values
+
+        chosen, wave, goals = {}, dict(inputs), Simulation(self.goals)
         for node, values in zip(self.choices, Simulation(self.choices).run(match), strict=True):
-            own = values[:, [lane % values.shape[1]]] if self._lanes_choose_alone else values
-            constants[node.location] = self.terms.from_array(own, node.width)
-        return witnesses.given(constants)
+            wave[node.location] = counted(values)
+            chosen[node.location] = self.terms.from_array(counted(values), node.width)
+        guesses = [*general.items()][::-1][:_MOST_GENERALISED]
+        guessed = Simulation([term for _, term in guesses]).run(inputs)
+        for (choice, term), values in zip(guesses, guessed, strict=True):
+            if all(counted(each).all() for each in goals.run(wave | {choice: values})):
+                wave[choice], chosen[choice] = values, term
+        return witnesses.given(chosen)

@@ -87,7 +87,9 @@ class Refinement:
                 match = self._matching.choices_on(found)
                 if match is None:
                     return self._completed(found)
-                witness = next(guesses, None) or self._matching.as_witness(match, found, goals)
+                witness = next(guesses, None) or self._matching.as_witness(
+                    match, found, goals, self._nearest.choices
+                )
             tried.append(self._attempt(witness))
             goals = [self._matching.either([self.terms.and_(*each.goals) for each in tried])]
             finished = self.terms.and_(*[each.finished for each in tried])

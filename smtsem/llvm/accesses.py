@@ -1,6 +1,7 @@
 """Loads, stores and atomics."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from smtsem import memory
 from smtsem.core.errors import Unsupported
@@ -153,8 +154,13 @@ class Accesses:
             ]
         bits = scope.packed(value)
         each_byte = recast(scope, value, _row(bits.width // 8, 8))
-        for start in range(0, len(each_byte), together):
-            marks = [byte.poison for byte in each_byte[start : start + together]]
+        starts = [*range(0, len(each_byte), together), len(each_byte)]
+        if (
+            self.reading.tears and starts[-1] - starts[-2] == 3
+        ):  # No instruction stores three bytes.
+            starts.insert(-1, starts[-1] - 1)
+        for start, end in pairwise(starts):
+            marks = [byte.poison for byte in each_byte[start:end]]
             part = scope.recorder.extract(bits, 8 * start, 8 * len(marks))
             scope.recorder.instruction += 1
             self._store(scope, space, _plus(scope, address, start), part, marks)

@@ -86,8 +86,8 @@ class Conflicts:
                 continue
             elif first is second:
                 size = first.access.size
-                if size > piece_of(a):
-                    moves = size > WIDEST_ACCESS or a.alignment < min(size, 4)
+                if size > piece_of(a) or size == 3:
+                    moves = size > WIDEST_ACCESS or a.alignment < min(size, 4) or size % 4 == 3
                     yield Apart(first.access, second.access, "unordered", moves)
             elif not flow.leads_to(first.block, second.block):
                 yield Apart(first.access, second.access, "unordered", True)

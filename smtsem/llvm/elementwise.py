@@ -73,6 +73,8 @@ class Operation:
         scope, recorder, traits = self.scope, self.scope.recorder, self.definition.traits
         numeric = "arithmetic" in traits or "numeric" in traits
         nodes = [each.number if numeric else each.bits for each in operands]
+        if "sees_signals" in traits:
+            nodes = list(map(self._quiet_or_signaling, operands, self.types))
         if "nsz" in self.flags and self.name in _SHOWS_ZERO_SIGN:
             nodes[1] = scope.node("ir_any_zero", typed(nodes[1], self.types[1]))
         poison = scope.any_poison(operands)
@@ -98,6 +100,16 @@ class Operation:
             )
             result = Element(any_nan, result.poison, plain=result.bits, signals=signals)
         return self._with_factors(result, operands)
+
+    def _quiet_or_signaling(self, operand: Element, type_: Type) -> Node:
+        """Its number, unless an earlier operation left a NaN signaling."""
+        if operand.signals is None:
+            return operand.bits
+        signals = self.scope.node("isSignalNAN", typed(operand.bits, type_))
+        recorder = self.scope.recorder
+        return recorder.select(
+            recorder.and_(operand.signals, signals), operand.bits, operand.number
+        )
 
     def _check_division(self, operands: Elements) -> None:
         """A poison divisor may be 0, and a poison dividend may be the lowest integer."""

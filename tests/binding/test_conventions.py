@@ -211,3 +211,26 @@ def test_only_its_own_unreachable_lets_a_kernel_run_off_its_end():
     assert (
         decide(before, side(code.replace("|", "\n"), "asm"), target="gfx942").verdict == "unknown"
     )
+
+
+@pytest.mark.parametrize(
+    ("target", "source", "verdict"),
+    [
+        ("gfx1200", "ttmp9", "proved"),
+        ("gfx1200", "ttmp7", "refuted"),
+        ("gfx942", "s0", "unsupported"),
+    ],
+)
+def test_a_shader_has_a_workgroup_id_only_where_the_hardware_keeps_it(target, source, verdict):
+    ir = function("amdgpu_cs i32 ()", "%r = call i32 @llvm.amdgcn.workgroup.id.x() | ret i32 %r")
+    assert against(ir, f"s_mov_b32 s0, {source}", target).verdict == verdict
+
+
+@pytest.mark.parametrize(("offset", "verdict"), [(2, "proved"), (3, "refuted")])
+def test_three_bytes_are_stored_in_two_parts(offset, verdict):
+    ir = function(
+        "void (ptr addrspace(3) %p, i24 %x)",
+        "store i24 %x, ptr addrspace(3) %p, align 4 | ret void",
+    )
+    code = f"ds_write_b16 v0, v1 | ds_write_b8_d16_hi v0, v1 offset:{offset} | s_waitcnt 0"
+    assert against(ir, code).verdict == verdict

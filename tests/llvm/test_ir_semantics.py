@@ -261,3 +261,19 @@ def test_a_pointer_moved_on_in_a_long_unrolled_loop(offset, verdict):
     chain = "".join(step.format(i + 1, i, 4) for i in range(1200))
     result = pair("i32 (ptr addrspace(1) %p0)", chain + end, step.format(1200, 0, offset) + end)
     assert result.verdict == verdict
+
+
+def test_minnum_sees_a_nan_that_arithmetic_left_signaling():
+    product = "%p = fmul half %a, 1.0 | "
+    minimum = "call half @llvm.{}.f16(half %{}, half 1.0)"
+    of_product = product + one(minimum.format("minnum", "p"), "half")
+    assert pair(FLOATS, of_product, one(minimum.format("minnum", "a"), "half")).verdict == "proved"
+    never_nan = one(minimum.format("minimumnum", "a"), "half")
+    assert pair(FLOATS, never_nan, of_product).verdict == "refuted"
+
+
+@pytest.mark.parametrize(("bound", "verdict"), [("1.0", "proved"), ("0.0", "refuted")])
+def test_a_chain_of_unspecified_nans_is_matched(bound, verdict):
+    maximum = "call half @llvm.maxnum.f16(half %{}, half {})"
+    chain = f"%m = {maximum.format('a', '0.0')} | " + one(maximum.format("m", "1.0"), "half")
+    assert pair(FLOATS, chain, one(maximum.format("a", bound), "half")).verdict == verdict
