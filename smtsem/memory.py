@@ -60,6 +60,12 @@ def full_address(graph: Graph, space: str, address: Node) -> Node:
     return graph.concat(graph.lane, offset) if space == "private" else offset
 
 
+def overlap(recorder: Recorder, distance: Node, size: int, other_size: int) -> Node:
+    """Whether `size` bytes meet `other_size` bytes that start `distance` below them."""
+    shifted = recorder.make("add", distance, recorder.const(size - 1, distance.width))
+    return recorder.compare("ult", shifted, recorder.const(size + other_size - 1, distance.width))
+
+
 def load(recorder: Recorder, space: str, address: Node, width: int) -> Node:
     """`width` bits, a multiple of 8, from `memory`, `lds` or `private`."""
     return load_from(recorder, recorder.read(SPACES[space]), space, address, width)

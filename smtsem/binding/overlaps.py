@@ -14,6 +14,7 @@ from smtsem.core.obligation import Obligation
 from smtsem.core.ops import Op
 from smtsem.core.program import Program, Routine, Step
 from smtsem.graph import Node
+from smtsem.memory import overlap
 from smtsem.portable.function import KERNARG_POINTER, Access, Apart, Function, program_of
 from smtsem.pseudocode.conditions import HOLDS
 from smtsem.recorder import Recorder
@@ -69,9 +70,8 @@ def _meets(recorder: Recorder, a: Access, b: Access, kind: str, other: Node) -> 
     """Whether this lane's `a` overlaps what `b` is in lane `other`, against the promise."""
     mine, theirs = recorder.read(a.address), recorder.gather(recorder.read(b.address), other)
     distance = recorder.make("sub", mine, theirs)
-    shifted = recorder.make("add", distance, recorder.const(a.size - 1, distance.width))
     conditions = [
-        recorder.compare("ult", shifted, recorder.const(a.size + b.size - 1, distance.width)),
+        overlap(recorder, distance, a.size, b.size),
         recorder.read(a.enabled),
         recorder.gather(recorder.read(b.enabled), other),
     ]

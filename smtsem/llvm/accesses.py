@@ -10,6 +10,7 @@ from smtsem.graph import Node
 from smtsem.llvm.allocas import START, Alloca, outside
 from smtsem.llvm.attributes import misaligned
 from smtsem.llvm.conflicts import WIDEST_ACCESS, Conflicts, piece_of
+from smtsem.llvm.copies import DISJOINT
 from smtsem.llvm.ir import Definition, Instruction
 from smtsem.llvm.operations import or_poison, recast
 from smtsem.llvm.pointers import ACCESSES, UNKNOWN, Pointers, accessed_type, address_of
@@ -34,6 +35,7 @@ class Accesses:
         self._lifetimes = [each for each in definition.instructions() if each.calls("lifetime")]
         self._stored: dict[Instruction, Elements] = {}
         self._allocas: dict[str, Alloca] = {}
+        self._copied_from: dict[Alloca | str, Node] = {}
         self.conflicts = Conflicts(definition, self.pointers)
 
     def _alloca_of(self, access: Instruction) -> str | None:
@@ -98,6 +100,8 @@ class Accesses:
         else:
             self._check_permission(scope, instruction, pointer.bits, space)
             self.conflicts.note(scope, instruction, pointer.bits, block)
+        if instruction.detail == DISJOINT:
+            self._check_copy(scope, instruction, alloca or space, pointer.bits)
         if instruction.opcode not in ("load", "store"):
             if alloca or self.reading.poison_comes_in:
                 raise Unsupported(f"{instruction.opcode} on an alloca, or between two IR sides")
@@ -131,6 +135,18 @@ class Accesses:
             recorder.lean_on("ir-forwarding", recorder.true)
             return self._stored[store]
         return result
+
+    def _check_copy(
+        self, scope: Scope, access: Instruction, place: Alloca | str, address: Node
+    ) -> None:
+        """The load of a memcpy comes just before its store."""
+        if access.opcode == "load":
+            self._copied_from = {place: address}
+        elif source := self._copied_from.get(place):
+            recorder, size = scope.recorder, accessed_type(access).stored_bytes
+            distance = recorder.make("sub", address, source)
+            meets = memory.overlap(recorder, distance, size, size)
+            scope.undefined_where(recorder.and_(meets, recorder.not_(recorder.is_zero(distance))))
 
     def _check_alloca(self, scope: Scope, access: Instruction, alloca: Alloca) -> Node:
         """Gives whether the access is outside the alloca's lifetime."""

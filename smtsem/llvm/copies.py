@@ -5,6 +5,8 @@ from smtsem.llvm.ir import Instruction, Operand
 from smtsem.llvm.types import Type
 
 LENGTH_LIMIT = 256
+DISJOINT = "disjoint"
+"""The detail of a memcpy's load and store: they are at one address, or do not overlap."""
 
 
 def without_copies(block: list[Instruction]) -> list[Instruction]:
@@ -31,6 +33,7 @@ def _expanded(call: Instruction, name: str) -> list[Instruction]:
             call.text,
             operands=list(operands),
             flags=flags,
+            detail=DISJOINT if call.calls("memcpy") else "",
             alignment=alignment,
         )
 

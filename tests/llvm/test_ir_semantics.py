@@ -277,3 +277,13 @@ def test_a_chain_of_unspecified_nans_is_matched(bound, verdict):
     maximum = "call half @llvm.maxnum.f16(half %{}, half {})"
     chain = f"%m = {maximum.format('a', '0.0')} | " + one(maximum.format("m", "1.0"), "half")
     assert pair(FLOATS, chain, one(maximum.format("a", bound), "half")).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [("memcpy", "memmove", "proved"), ("memmove", "memcpy", "refuted")],
+)
+def test_only_memmove_may_overlap(before, after, verdict):
+    copy = f"call void @llvm.{{}}.p1.p1.i64({P} %p, {P} %q, i64 4, i1 false) | ret void"
+    result = pair(f"void ({P} inreg %p, {P} inreg %q)", copy.format(before), copy.format(after))
+    assert result.verdict == verdict
