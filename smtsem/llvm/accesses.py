@@ -13,7 +13,7 @@ from smtsem.llvm.conflicts import WIDEST_ACCESS, Conflicts, piece_of
 from smtsem.llvm.copies import DISJOINT
 from smtsem.llvm.ir import Definition, Instruction
 from smtsem.llvm.operations import or_poison, recast
-from smtsem.llvm.pointers import ACCESSES, UNKNOWN, Pointers, accessed_type, address_of
+from smtsem.llvm.pointers import ACCESSES, NULL, UNKNOWN, Pointers, accessed_type, address_of
 from smtsem.llvm.scope import Element, Elements, Scope
 from smtsem.llvm.types import CONSTANT_SPACE, POINTER_WIDTHS, SPACE_NAMES, Type
 from smtsem.portable.function import STACK_TOP, poison_bytes
@@ -271,6 +271,9 @@ class Accesses:
         if "write" in kinds and pointer.type.space == CONSTANT_SPACE:
             scope.undefined_where(recorder.true)
         self.assume_object(scope, address, size, pointer.type.space)
+        if NULL in bases and pointer.type.space == 0 and scope.null_is_outside:
+            scope.pass_over("an access through a pointer based on null")
+            self.unchecked.add("an access through a pointer that may be based on null")
         if name := self.pointers.sole(pointer, "global"):
             variable, [start] = self.definition.globals[name], self.address_of_global(scope, name)
             # An LDS array of no size gets one at the launch.

@@ -12,11 +12,11 @@ _DERIVING = ("getelementptr", "addrspacecast", "bitcast", "phi", "select")
 
 
 class Base(NamedTuple):
-    kind: Literal["parameter", "alloca", "global", "unknown"]
+    kind: Literal["parameter", "alloca", "global", "unknown", "null"]
     name: str = ""
 
 
-UNKNOWN = Base("unknown")
+UNKNOWN, NULL = Base("unknown"), Base("null")
 
 
 def address_of(access: Instruction) -> Operand:
@@ -58,6 +58,8 @@ class Pointers:
     def bases(self, operand: Operand) -> set[Base]:
         if operand.kind == "global":
             return {Base("global", operand.name)}
+        if operand.kind == "bits" and not operand.bits:
+            return {UNKNOWN, NULL}
         if operand.expression and _derives(operand.expression):
             return self._inherited(operand.expression)
         return self._bases.get(operand.name, {UNKNOWN}) if operand.kind == "local" else {UNKNOWN}

@@ -287,3 +287,12 @@ def test_only_memmove_may_overlap(before, after, verdict):
     copy = f"call void @llvm.{{}}.p1.p1.i64({P} %p, {P} %q, i64 4, i1 false) | ret void"
     result = pair(f"void ({P} inreg %p, {P} inreg %q)", copy.format(before), copy.format(after))
     assert result.verdict == verdict
+
+
+def test_what_is_reached_from_null_is_neither_refuted_nor_proved():
+    load = " | %r = load i8, ptr %p | ret i8 %r"
+    from_null = "%p = getelementptr i8, ptr null, i64 %n" + load
+    from_integer = "%p = inttoptr i64 %n to ptr" + load
+    assert pair("i8 (i64 %n)", from_null, from_integer).verdict == "proved"
+    assert pair("i8 (i64 %n)", from_null, "ret i8 0").verdict == "unknown"
+    assert pair("i8 (i64 %n)", from_integer, from_null).verdict == "unsupported"
