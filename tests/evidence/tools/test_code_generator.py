@@ -91,6 +91,19 @@ i1 = call i1 @amdgcn.inverse.ballot(i64 %a)
 i32 = call i32 @amdgcn.mov.dpp(i32 %a, i32 273, i32 15, i32 15, i1 true)
 i32 = call i32 @amdgcn.mov.dpp(i32 %a, i32 273, i32 14, i32 7, i1 true)
 """
+ARITHMETIC_INTRINSICS = """
+float = call float @amdgcn.fmed3(float %a, float %b, float %c)
+float = call float @amdgcn.fmul.legacy(float %a, float %b)
+float = call float @amdgcn.fma.legacy(float %a, float %b, float %c)
+i32 = call i32 @amdgcn.frexp.exp(float %a)
+i32 = call i32 @amdgcn.sffbh(i32 %a)
+<2 x i16> = call <2 x i16> @amdgcn.cvt.pk.i16(i32 %a, i32 %b)
+<2 x half> = call <2 x half> @amdgcn.cvt.pkrtz(float %a, float %b)
+i32 = call i32 @amdgcn.udot4(i32 %a, i32 %b, i32 %c, i1 false)
+i32 = call i32 @amdgcn.udot8(i32 %a, i32 %b, i32 %c, i1 false)
+i32 = call i32 @amdgcn.udot4(i32 %a, i32 %b, i32 7, i1 false)
+{ float, i32 } = call { float, i32 } @frexp(float %a)
+"""
 RDNA_INTRINSICS = """
 i32 = call i32 @amdgcn.mov.dpp8(i32 %a, i32 16434824)
 i32 = call i32 @amdgcn.mov.dpp8(i32 %a, i32 5478005)
@@ -157,12 +170,15 @@ FOR_AMD = {
     + dpp(0x130, 0x134, 0x138, 0x13C, 0x142, 0x143, 0x134, 0x142, 0x143, 0x130),
     "gfx950": lines(INTRINSICS) + [*swaps(), *reductions()] + dpp(0x15F)
     + [f"i64 = call i64 @amdgcn.icmp(i32 %a, i32 %b, i32 {n})" for n in range(32, 42)]
+    # llc makes an unordered comparison of 6, `one`, which is one of its known faults.
+    + [f"i64 = call i64 @amdgcn.fcmp(float %a, float %b, i32 {n})" for n in range(1, 15) if n != 6]
     + ["i32 = call i32 @amdgcn.bitop3(i32 %a, i32 %b, i32 %c, i32 202)"],
     "gfx1030": lines(SIXTEEN_BITS) + dpp(0x150, 0x16F)
     + permlanes(("permlane16", "permlanex16"), "i32 1985229328, i32 -1732584194")
     + permlanes(["permlane16"], "i32 %c, i32 %d"),
-    "gfx1100": lines(RDNA_INTRINSICS) + lines(WITH_A_CLAMP),
+    "gfx1100": lines(RDNA_INTRINSICS) + lines(WITH_A_CLAMP) + lines(ARITHMETIC_INTRINSICS),
     "gfx1200": lines(PORTABLE) + permlanes(("permlane16.var", "permlanex16.var"), "i32 %c")
+    + lines(ARITHMETIC_INTRINSICS)
     + ["i32 = call i32 @amdgcn.ds.bpermute.fi.b32(i32 %a, i32 %b)"],
 }  # fmt: skip
 

@@ -118,6 +118,10 @@ def float_lines():
     yield call("fma", "half", "half", "half")
     yield call("fmuladd", "half", "half", "half")
     yield call("ldexp", "half", "i32")
+    for power in (3, -3, 70_000, -70_000):  # The folder drops the bits above 32.
+        yield f"half = call half @ldexp(half 0xH3E00, i64 {power})"
+    for value in ("0xH0001", "0xH5BF8", "0xH7C00", "0xH7E00"):
+        yield f"{{ half, i32 }} = call {{ half, i32 }} @frexp(half {value})"
     yield cast("fpext", "half", "float")
 
 
