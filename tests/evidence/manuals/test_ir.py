@@ -12,6 +12,7 @@ from smtsem.tracing.inputs import inputs_for, read_alone
 from smtsem.tracing.trace import run_wave
 
 ONE, ZERO, MINUS_ZERO, QUIET, SIGNALING = "3C00", "0000", "8000", "7E00", "7D00"
+EXPONENT = "i32 = call {{ half, i32 }} @frexp(half 0xH{}); extractvalue {{ half, i32 }} %0, 1"
 LANE = "call i32 @amdgcn.mbcnt.lo(i32 -1, i32 0); call i32 @amdgcn.mbcnt.hi(i32 -1, i32 %0)"
 
 
@@ -46,6 +47,9 @@ def test_what_minnum_may_give(a, b, allowed):
         ("half = fadd nsz half 0.0, 0.0", "1.0", "refuted"),
         ("half = fadd nsz half 1.0, 0.0", "0.0", "refuted"),
         ("i8 = sdiv i8 0, 5", "1", "refuted"),
+        (EXPONENT.format("7C00"), "77", "proved"),
+        (EXPONENT.format(QUIET), "77", "proved"),
+        (EXPONENT.format(ONE), "77", "refuted"),
         ("i8 = sdiv i8 5, 0", "1", "proved"),
     ],
 )
@@ -91,6 +95,9 @@ SWAP = "{ i32, i32 } @amdgcn.permlane16.swap(i32 %a, i32 %a, i1 false, i1 false)
         ("readlane(i32 %a, i32 %b)", "gfx942", {"%a": VARIED, "%b": 1}, None),
         ("readlane(i32 %a, i32 %b)", "gfx942", {"%b": [1, 1, 1, 1, 2]}, None),
         ("readlane(i32 %a, i32 %b)", "gfx942", {"%b": [1, 2, 1, 1]}, "ir-not-uniform"),
+        ("readlane(i32 %a, i32 %b)", "gfx942", {"%b": [1, 65, 1, 1]}, None),
+        ("readlane(i32 %a, i32 %b)", "gfx942", {"%b": [1, 3, 1, 1]}, "ir-not-uniform"),
+        ("writelane(i32 %a, i32 %b, i32 %c)", "gfx942", {"%b": [1, 65, 1, 1]}, None),
         ("readlane(i32 %a, i32 %b)", "gfx942", {"%b": 9}, "ir-inactive-lane"),
         ("writelane(i32 %a, i32 %b, i32 %c)", "gfx942", {"%c": VARIED}, None),
         ("writelane(i32 %a, i32 %b, i32 %c)", "gfx942", {"%a": VARIED}, "ir-not-uniform"),
@@ -156,3 +163,18 @@ def test_a_dpp_source_out_of_range_reads_as_zero():
 def test_single_precision_has_a_denormal_mode_of_its_own(attribute, result):
     line = f'float = fptrunc double %a to float # "{attribute}"="preserve-sign"'
     assert lanes_after(line, {"%a": (1023 - 130) << 52})[0][0] == result
+
+
+@pytest.mark.parametrize(
+    ("call", "is_known"),
+    [(f"icmp(i32 %a, i32 %b, i32 {n})", n in (32, 41)) for n in (31, 32, 41, 42)]
+    + [(f"fcmp(float %a, float %b, i32 {n})", n < 16) for n in (0, 15, 16)],
+)
+def test_the_predicates_are_those_of_cmpinst(call, is_known):
+    line = function(f"i64 = call i64 @amdgcn.{call}")
+    assert decide(line, line, target="gfx942").verdict == ("proved" if is_known else "unsupported")
+
+
+def test_a_wide_sum_of_a_uniform_value_counts_the_lanes():
+    line = "i64 = call i64 @amdgcn.wave.reduce.add(i64 4294967297, i32 0)"
+    assert lanes_after(line, {"exec": 0b111})[0][0] == 3 * 4294967297

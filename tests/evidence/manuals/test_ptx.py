@@ -169,3 +169,28 @@ def test_a_uniform_branch_must_not_diverge(taken, rules):
 @pytest.mark.parametrize(("votes", "agree"), [([1, 1], 1), ([0, 0], 1), ([0, 1], 0), ([1, 0], 0)])
 def test_a_vote_for_agreement(votes, agree):
     assert run("vote.sync.uni.pred d, p, 3;", exec_mask=3, p=votes * 16)["d"][0] == agree
+
+
+@pytest.mark.parametrize("opcode", ["div", "rem"])
+@pytest.mark.parametrize(("a", "b"), [(0, 5), (5, 0)])
+def test_only_a_zero_divisor_leaves_the_result_open(opcode, a, b):
+    assert ("ptx-division-by-zero" in run(f"{opcode}.u32 d, a, b;", a=a, b=b)["rules"]) == (b == 0)
+
+
+@pytest.mark.parametrize("second", ["add.f32 d, t, c;", "add.f32 d, c, t;"])
+def test_a_product_and_a_sum_need_not_be_fused(second):
+    """Rounded apart, the product is 1 and the sum is 0. Nothing else is allowed."""
+    values = "mov.b32 a, 0x3f800001; mov.b32 b, 0x3f7ffffe; mov.b32 c, 0xbf800000;"
+    before = Side("ptx", Source(f"{{ .reg .b32 a, b, c, t; {values} mul.f32 t, a, b; {second} }}"))
+    for result, wanted in ((0, "proved"), (0xBF800000, "refuted"), (ONE, "refuted")):
+        code = f"mov.b32 d, {result};"
+        assert verdict(code, before=before, language="ptx", target="gfx1100") == wanted
+
+
+@pytest.mark.parametrize(
+    ("result", "wanted"), [(0x7FFFFFFF, "proved"), (0xFFC00000, "proved"), (ONE, "refuted")]
+)
+def test_a_nan_result_is_any_nan_but_no_number(result, wanted):
+    before = Side("ptx", Source("add.f32 d, 0f7F800000, 0fFF800000;"))
+    code = f"mov.b32 d, {result};"
+    assert verdict(code, before=before, language="ptx", target="gfx1100") == wanted
