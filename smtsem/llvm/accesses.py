@@ -13,6 +13,7 @@ from smtsem.llvm.conflicts import WIDEST_ACCESS, Conflicts, piece_of
 from smtsem.llvm.copies import DISJOINT
 from smtsem.llvm.ir import Definition, Instruction
 from smtsem.llvm.operations import or_poison, recast
+from smtsem.llvm.permissions import limits_on_memory, permitted
 from smtsem.llvm.pointers import ACCESSES, NULL, UNKNOWN, Pointers, accessed_type, address_of
 from smtsem.llvm.scope import Element, Elements, Scope
 from smtsem.llvm.types import CONSTANT_SPACE, POINTER_WIDTHS, SPACE_NAMES, Type
@@ -21,8 +22,6 @@ from smtsem.portable.reading import Reading
 from smtsem.pseudocode.values import Value
 
 _ATOMICS = {"xchg": "swap", "max": "smax", "min": "smin", "uinc_wrap": "inc", "udec_wrap": "dec"}
-_ALLOWS = {"none": (), "read": ("read",), "write": ("write",), "readwrite": ("read", "write")}
-_FORBIDS = {"readonly": ("write",), "writeonly": ("read",), "readnone": ("read", "write")}
 
 
 class Accesses:
@@ -263,9 +262,9 @@ class Accesses:
         size = accessed_type(access).stored_bytes
         kinds = {"load": {"read"}, "store": {"write"}}.get(access.opcode, {"read", "write"})
         bases = self.pointers.bases(pointer)
-        allowed = [kinds <= self._permitted(base.kind, base.name) for base in bases]
+        allowed = [kinds <= permitted(self.definition, base.kind, base.name) for base in bases]
         if UNKNOWN in bases or len(set(allowed)) > 1:
-            self.unchecked |= self.limits_on_memory()
+            self.unchecked |= limits_on_memory(self.definition)
         elif not any(allowed) and pointer.type.space != CONSTANT_SPACE:
             scope.undefined_where(recorder.true)
         if "write" in kinds and pointer.type.space == CONSTANT_SPACE:
@@ -290,27 +289,6 @@ class Accesses:
             end = recorder.make("add", recorder.resize(address, 64), recorder.const(size, 64))
             top = recorder.resize(recorder.read(STACK_TOP), 64)
             scope.undefined_where(recorder.compare("ult", top, end))
-
-    def _permitted(self, kind: str, name: str) -> set[str]:
-        """What `memory(...)` and a parameter's attributes let the function do through a base."""
-        effects = "".join(self.definition.attributes.get("memory", ("readwrite",))).split(",")
-        by_place = {place: effect for place, _, effect in (e.rpartition(":") for e in effects)}
-        effect = by_place.get("argmem" if kind == "parameter" else "", by_place.get("", "none"))
-        permitted = set(_ALLOWS[effect])
-        for parameter in self.definition.parameters:
-            if kind == "parameter" and parameter.name == name:
-                for attribute in parameter.attributes:
-                    permitted -= set(_FORBIDS.get(attribute, ()))
-        return permitted
-
-    def limits_on_memory(self) -> set[str]:
-        effects = self.definition.attributes.get("memory")
-        return {
-            f"{name} on parameter {number}"
-            for number, parameter in enumerate(self.definition.parameters, 1)
-            for name in parameter.attributes
-            if name in _FORBIDS
-        } | ({f"memory({''.join(effects)})"} if effects else set())
 
 
 def _row(count: int, width: int) -> Type:

@@ -4,13 +4,10 @@ from dataclasses import replace
 
 from smtsem.core.errors import SmtsemError, Unsupported
 from smtsem.llvm import fast_math, signature
-from smtsem.llvm.attributes import (
-    ON_EFFECTS,
-    SCOPED_METADATA,
-    UNCHECKED_METADATA,
-)
+from smtsem.llvm.attributes import ON_EFFECTS, SCOPED_METADATA, UNCHECKED_METADATA
 from smtsem.llvm.blocks import BlockLifter
 from smtsem.llvm.ir import Definition
+from smtsem.llvm.permissions import limits_on_memory
 from smtsem.llvm.plan import Plan
 from smtsem.llvm.undef import check_undef, needs_defined_arguments
 from smtsem.portable.flow import Block, linearise
@@ -66,7 +63,7 @@ def _unchecked(plan: Plan) -> set[str]:
         found |= {
             f"the attribute {name}" for name in plan.definition.attributes.keys() & ON_EFFECTS
         }
-        found |= plan.accesses.limits_on_memory()
+        found |= limits_on_memory(plan.definition)
     if is_after:
         found |= plan.definition.promises
     return found | plan.accesses.unchecked | plan.accesses.conflicts.promises()

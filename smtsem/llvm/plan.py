@@ -8,9 +8,7 @@ from smtsem.core.locations import Location
 from smtsem.core.ops import Op
 from smtsem.llvm import effects
 from smtsem.llvm.accesses import Accesses
-from smtsem.llvm.attributes import (
-    float_flags,
-)
+from smtsem.llvm.attributes import float_flags
 from smtsem.llvm.copies import without_copies
 from smtsem.llvm.ir import Definition, Instruction
 from smtsem.llvm.whole_wave import whole_wave_instructions
