@@ -2,8 +2,9 @@
 
 import gc
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 from smtsem.claims.counterexample import replay
 from smtsem.claims.each import Instance, describe, instances
@@ -28,8 +29,7 @@ _READ_AHEAD = 1024
 """So many combinations are read before any is decided, so that bad input is reported first."""
 
 
-@dataclass(frozen=True)
-class _Case:
+class _Case(NamedTuple):
     instance: Instance
     obligation: Obligation
     waits: list[Finding] | Unsupported
@@ -121,7 +121,7 @@ def _decide(case: _Case, solver: Solver) -> Result | None:
         obligation = replace(obligation, before=Program(), after=Program())
     refinement = Refinement(obligation, solver, unroll, proof.reassociate)
     if weaker := with_room_for_all_lanes(refinement):
-        return _decide(replace(case, obligation=weaker), solver)
+        return _decide(case._replace(obligation=weaker), solver)
     if refinement.is_vacuous():
         return None
     try:
@@ -149,7 +149,7 @@ def _decide(case: _Case, solver: Solver) -> Result | None:
 
 
 def _relaxed(case: _Case, obligation: Obligation) -> _Case:
-    return replace(case, obligation=with_ranges(obligation, case.instance))
+    return case._replace(obligation=with_ranges(obligation, case.instance))
 
 
 def _refuted(result: Result, case: _Case, inputs: Inputs, unroll: int) -> Result:

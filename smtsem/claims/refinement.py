@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from smtsem.claims import witnesses
 from smtsem.claims.loop_bounds import within_bounds
@@ -29,8 +29,7 @@ from smtsem.terms import Terms
 _MOST_GUESSES = 40
 
 
-@dataclass(frozen=True)
-class _Attempt:
+class _Attempt(NamedTuple):
     """`before` run under one witness."""
 
     run: Run[Node]

@@ -1,8 +1,8 @@
 """A program's basic blocks, in the order in which predicated execution visits them."""
 
 from collections import Counter
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from smtsem.core.errors import Unsupported
 from smtsem.core.locations import TAKEN
@@ -12,16 +12,14 @@ from smtsem.core.program import Program, Step
 NESTING_LIMIT = 100
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(NamedTuple):
     start: int
     end: int
     successors: tuple[int, ...]
     """Indices of steps; the exit is one past the last."""
 
 
-@dataclass(frozen=True)
-class Loop:
+class Loop(NamedTuple):
     header: int
     members: frozenset[int]
     """The starts of its blocks, those of inner loops included."""

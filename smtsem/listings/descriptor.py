@@ -4,7 +4,6 @@ The layout and the defaults are those of "Kernel Descriptor" in LLVM's AMDGPUUsa
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from smtsem.core.mode import Mode
@@ -64,8 +63,7 @@ _PLACE_IN_MODE = {
 }  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Descriptor:
+class Descriptor(NamedTuple):
     sgprs: Mapping[str, range]
     """The preloaded SGPRs, by the name in their directive: `kernarg_segment_ptr`,
     `workgroup_id_x`, `kernarg_preload`. gfx12 has its workgroup ids in ttmp9 and ttmp7 instead."""

@@ -1,13 +1,12 @@
 """One function or fragment of a file, as text that holds only instructions and labels."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from smtsem.core.errors import Source
 from smtsem.listings.descriptor import Descriptor
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(NamedTuple):
     source: Source
     name: str = ""
     """The function; empty for a fragment."""

@@ -4,7 +4,6 @@
 """
 
 import re
-import tomllib
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -67,6 +66,8 @@ def parse_document(source: Source) -> Value:
         message = f"a proof file may not be larger than the limit of {LENGTH_LIMIT >> 20} MiB"
         raise InputError(message, source.start)
     places = Places(source)  # first, because it enforces the limits
+    import tomllib  # A claim from flags or from Python needs none.
+
     try:
         return Value(tomllib.loads(source.text), places)
     except ValueError as error:
@@ -186,6 +187,8 @@ class Places:
 def _key_name(token: re.Match[str]) -> str:
     if token.lastgroup == "word":
         return token[0]
+    import tomllib
+
     try:
         return next(iter(tomllib.loads(f"{token[0]} = 0")))
     except tomllib.TOMLDecodeError:

@@ -1,7 +1,6 @@
 """Quick answers while terms are built: whether a loop can go on, or two accesses can meet."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from smtsem.emulator.arrays import Array
@@ -104,7 +103,7 @@ class Oracle:
             reply = self._ask(question)
             is_small = not condition.varying and len(nodes) <= _MOST_IN_ALL_LANES
             if reply.status is Status.SAT and reply.freed_lanes and is_small:
-                reply = self._ask(replace(question, exact_lanes=True))
+                reply = self._ask(question._replace(exact_lanes=True))
             if reply.status is Status.UNSAT:
                 return True
         return False

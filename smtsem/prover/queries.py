@@ -3,6 +3,7 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
+from typing import NamedTuple
 
 from smtsem.core.ops import COMMUTATIVE
 from smtsem.emulator.arrays import Array, row
@@ -33,8 +34,7 @@ class Reply:
     """Whether a load from stored memory, or a comparison of memories, was left free."""
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(NamedTuple):
     """Can `goal` be false in some lane, while `premises` are true in all?"""
 
     goal: Node

@@ -1,7 +1,6 @@
 """The order of attack: simulate, algebra, sweep, one generic lane, exact."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from smtsem.core.errors import InternalError, Undecided
 from smtsem.graph import Node, cone
@@ -116,9 +115,9 @@ class Search:
             if (found := self.trials.near(reply)) is not None:
                 return found
             if reply.freed_lanes:
-                question = replace(question, exact_lanes=True)
+                question = question._replace(exact_lanes=True)
             elif reply.freed_arithmetic:
-                question = replace(question, exact_arithmetic=True)
+                question = question._replace(exact_arithmetic=True)
             elif reply.freed_memory:
                 question = self._without_stores(question)
             elif any(call.name in APPROXIMATE for call, _, _ in reply.calls):
@@ -139,7 +138,7 @@ class Search:
         if effort < float("inf") or not (question.goal.varying and has_tables):
             return ask(question, wave, self.solver, effort)
         for lane in range(wave):
-            reply = ask(replace(question, lane=lane), wave, self.solver)
+            reply = ask(question._replace(lane=lane), wave, self.solver)
             if reply.status is not Status.UNSAT:
                 break
         return reply

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from smtsem.emulator.arrays import Array
 from smtsem.graph import Node, cone
@@ -14,8 +14,7 @@ from smtsem.prover.solver import Solver, Status
 from smtsem.terms import Terms
 
 
-@dataclass(frozen=True)
-class Thoroughness:
+class Thoroughness(NamedTuple):
     effort: float
     """For each query."""
     most_nodes: int

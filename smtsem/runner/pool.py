@@ -16,6 +16,8 @@ DEFAULT_MEMORY = 4096
 TICK = 0.1
 """Seconds between looks at the workers' clocks and memory."""
 _START_TIMEOUT = 120.0
+_SECONDS_UNMEASURED = 0.25
+"""A quick call should not wait for the import of psutil."""
 
 
 class Update(NamedTuple):
@@ -140,7 +142,7 @@ class Pool:
             return "the worker did not start" if job.seconds > _START_TIMEOUT else None
         if job.seconds > job.call.timeout + _grace(job.call.timeout):
             return f"out of time: stopped at the timeout of {job.call.timeout:g} s"
-        if job.seconds > TICK and time.monotonic() > job.measured + TICK:
+        if job.seconds > _SECONDS_UNMEASURED and time.monotonic() > job.measured + TICK:
             job.resident, job.measured = worker.resident_bytes(), time.monotonic()
             if job.resident > self.memory << 20:
                 return f"out of memory: stopped at the cap of {self.memory} MiB"

@@ -137,9 +137,10 @@ def serve(calls: int, replies: int) -> NoReturn:
         _detach(calls, replies)
         gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
         with os.fdopen(calls, "rb") as inbox, os.fdopen(replies, "wb") as outbox:
-            gc.freeze()  # what a fork shares stays shared only if the collector leaves it alone
+            gc.disable()  # what a fork shares stays shared only if the collector leaves it alone
             warm_up()
             gc.freeze()
+            gc.enable()
             _send(None, outbox)
             while True:
                 _send(_answer(*pickle.load(inbox)), outbox)

@@ -38,7 +38,7 @@ def _is_closed_by_a_later_wait(listing, lines, index, machine):
     """llc adds waits from the top down, so along a back edge it misses those still to come."""
     later = [line for line in lines[index + 1 :] if not _ALU_WAIT.match(line)]
     earlier = [*lines[:index], *weakened(lines[index])]
-    mutant = replace(listing, source=Source("\n".join(earlier + later)))
+    mutant = listing._replace(source=Source("\n".join(earlier + later)))
     findings = check_listing(mutant, machine).findings
     return any(each.position.line == len(earlier) + 1 for each in findings)
 
@@ -73,7 +73,7 @@ def check_waits_of(assembly, target, complain=print):
         lines = listing.source.text.split("\n")
         for index in [index for index, line in enumerate(lines) if _WAIT.match(line)]:
             without = [*lines[:index], *weakened(lines[index]), *lines[index + 1 :]]
-            mutant = replace(listing, source=Source("\n".join(without)))
+            mutant = listing._replace(source=Source("\n".join(without)))
             if check_listing(mutant, machine).findings:
                 counts["reported"] += 1
             elif reason := _why_not_needed(listing, lines, index, without, machine):
