@@ -167,6 +167,8 @@ class _Lifter:
             bits = self._packed_source(port, index, bits)
         else:
             bits = self._signed(port, index, self._part(port, index, bits, type_.width))
+        if "first_mode" in port.marks:
+            bits = self.recorder.insert(bits, bits.width - 1, self.recorder.false)
         self.lowering.declare(name, type_, bits)
 
     def _reads_upper_half(self, index: int) -> bool:

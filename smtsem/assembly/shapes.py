@@ -33,7 +33,8 @@ class Port(NamedTuple):
     words: tuple[Location, ...]
     """The stand-ins of its registers, low first. None, if it is a destination that is dropped."""
     marks: tuple[str, ...] = ()
-    """An Operand's; `half` for `v0.l` as a wider type; `high` for a destination's upper half."""
+    """An Operand's; `half` for `v0.l` as a wider type; `high` for a destination's upper half;
+    `first_mode` where a `mode_bit` is known to be clear."""
     number: int | None = None
     """The register's number or the field's value, if the body needs it while it is lowered."""
     same_as: str = ""
@@ -142,6 +143,10 @@ def _port(
         return Port(parameter, False, (), number=holes.known(operand.value or 0)), {}
     if marks:
         marks = tuple([mark for mark in marks if mark not in ("lit", "needless")])
+    if "mode_bit" in parameter.traits:
+        least, most = holes.bounds(operand.value or 0)
+        if least >= 0 and most.bit_length() < type_width(parameter.type, wave):
+            marks += ("first_mode",)
     if register and register.locations:
         locations, varying = register.locations, register.is_vector
         if register.half and type_width(parameter.type, wave) > 16:
