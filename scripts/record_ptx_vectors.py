@@ -27,10 +27,10 @@ from smtsem.emulator.arrays import convert, row
 from smtsem.portable.function import Function
 from smtsem.portable.reading import Reading
 from smtsem.prover.samples import WAVES, Sampler
-from smtsem.prover.simulation import Inputs
 from smtsem.ptx.catalogue import instructions
 from smtsem.ptx.flatten import CARRY_FLAG
 from smtsem.ptx.reader import read_ptx
+from smtsem.simulation import Inputs
 from smtsem.tracing.inputs import read_alone
 from smtsem.vectors.generation import new_vector
 from smtsem.vectors.outcome import describe_run

@@ -1,7 +1,7 @@
 """Hash-consed graphs of primitive operations: the base of both routines and terms."""
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from functools import lru_cache, partial, reduce
+from functools import cache, lru_cache, partial, reduce
 from operator import attrgetter
 
 from smtsem.core.locations import Location
@@ -12,6 +12,7 @@ from smtsem.emulator.kernels import kernel
 _NEVER_FOLDED = frozenset(["unspecified", "initial", "fapprox"])
 _UNIFORM_RESULT = frozenset(["ballot", "store"])
 _VARYING_RESULT = frozenset(["table", "lanebit", "unspecified", "in_turn"])
+_op = lru_cache(maxsize=1 << 14)(Op)  # several times faster than making one
 
 
 class Node:
@@ -125,11 +126,20 @@ def _fixed(row: tuple[int, ...], width: int) -> Op:
     return constant(row[0], width) if is_uniform else Op("table", width, row)
 
 
+@cache
+def _lane_numbers(wave: int) -> Op:
+    return _fixed(tuple(range(wave)), 32)
+
+
+def fixed_op(values: Array, width: int) -> Op:
+    """The constant or the table that has one wave's values."""
+    return _fixed(tuple(integers(values)), width)
+
+
 @lru_cache(maxsize=1 << 14)
 def _folded(op: Op, *operands: Op) -> Op:
     """Kept across graphs, for most of them compute the same lane numbers and patterns."""
-    values = kernel(op)(*[kernel(operand)() for operand in operands])
-    return _fixed(tuple(integers(values)), op.width)
+    return fixed_op(kernel(op)(*[kernel(operand)() for operand in operands]), op.width)
 
 
 class Graph:
@@ -142,7 +152,7 @@ class Graph:
         self._constants: dict[tuple[int, int], Node] = {}
         self.false = self.const(0, 1)
         self.true = self.const(1, 1)
-        self.lane = self.table(range(wave), 32)
+        self.lane = self.apply(_lane_numbers(wave), ())
 
     def simplify(self, op: Op, args: tuple[Node, ...]) -> Node | None:
         """A node to use in place of a new one."""
@@ -175,6 +185,8 @@ class Graph:
             return self.simplify(op, args)
         if op.name == "when":
             return args[1]
+        if op.name == "extract" and args[0].value is not None:  # most folds; numpy is slow at them
+            return self.const(args[0].value >> op.params[0] & ones(op.width), op.width)
         return settled(op, args) or self.apply(_folded(op, *[arg.op for arg in args]), ())
 
     def rebuild(self, node: Node, args: tuple[Node, ...]) -> Node:
@@ -192,17 +204,17 @@ class Graph:
         return self.apply(_fixed(tuple(values), width), ())
 
     def from_array(self, values: Array, width: int) -> Node:
-        return self.table(integers(values), width)
+        return self.apply(fixed_op(values, width), ())
 
     def input(self, location: Location) -> Node:
-        return self.apply(Op("input", location.width, (location,)), ())
+        return self.apply(_op("input", location.width, (location,)), ())
 
     def make(self, name: str, *args: Node) -> Node:
         """An operation without parameters whose result is as wide as its last operand."""
-        return self.apply(Op(name, args[-1].width), args)
+        return self.apply(_op(name, args[-1].width), args)
 
     def compare(self, name: str, a: Node, b: Node) -> Node:
-        return self.apply(Op(name, 1, (a.width,)), (a, b))
+        return self.apply(_op(name, 1, (a.width,)), (a, b))
 
     def eq(self, a: Node, b: Node) -> Node:
         return self.compare("eq", a, b)
@@ -222,10 +234,10 @@ class Graph:
         return self.make("not", value)
 
     def and_(self, *conditions: Node) -> Node:
-        return reduce(lambda a, b: self.make("and", a, b), conditions or [self.true])
+        return reduce(partial(self.make, "and"), conditions) if conditions else self.true
 
     def or_(self, *conditions: Node) -> Node:
-        return reduce(lambda a, b: self.make("or", a, b), conditions or [self.false])
+        return reduce(partial(self.make, "or"), conditions) if conditions else self.false
 
     def select(self, condition: Node, if_true: Node, if_false: Node) -> Node:
         return self.make("select", condition, if_true, if_false)
@@ -242,14 +254,14 @@ class Graph:
     def extract(self, value: Node, low: int, width: int) -> Node:
         if width == value.width:
             return value
-        return self.apply(Op("extract", width, (low, value.width)), (value,))
+        return self.apply(_op("extract", width, (low, value.width)), (value,))
 
     def concat(self, *parts: Node) -> Node:
         """The highest part comes first."""
         if len(parts) == 1:
             return parts[0]
         widths = tuple([part.width for part in parts])
-        return self.apply(Op("concat", sum(widths), widths), parts)
+        return self.apply(_op("concat", sum(widths), widths), parts)
 
     def insert(self, whole: Node, low: int, field: Node) -> Node:
         high = low + field.width
@@ -259,24 +271,24 @@ class Graph:
     def resize(self, value: Node, width: int, signed: bool = False) -> Node:
         if width <= value.width:
             return self.extract(value, 0, width)
-        return self.apply(Op("sext" if signed else "zext", width, (value.width,)), (value,))
+        return self.apply(_op("sext" if signed else "zext", width, (value.width,)), (value,))
 
     def gather(self, value: Node, lane: Node) -> Node:
         """`value` as it is in lane `lane` modulo the wave size."""
         if not value.varying:
             return value
         index = self.resize(lane, index_width(self.wave))
-        return self.apply(Op("gather", value.width, (self.wave,)), (value, index))
+        return self.apply(_op("gather", value.width, (self.wave,)), (value, index))
 
     def in_first_lane(self, value: Node) -> Node:
         return self.gather(value, self.const(0, 32))
 
     def ballot(self, condition: Node) -> Node:
-        return self.apply(Op("ballot", self.wave), (condition,))
+        return self.apply(_op("ballot", self.wave), (condition,))
 
     def lanebit(self, mask: Node) -> Node:
         assert not mask.varying, mask
-        return self.apply(Op("lanebit", 1, (mask.width, self.wave)), (mask,))
+        return self.apply(_op("lanebit", 1, (mask.width, self.wave)), (mask,))
 
     def in_all_lanes(self, condition: Node) -> Node:
         if not condition.varying:

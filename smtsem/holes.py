@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from smtsem.core.errors import InputError
 from smtsem.core.locations import Location
+from smtsem.core.ops import Op
 from smtsem.core.program import Routine
 from smtsem.graph import Graph, Node
 from smtsem.recorder import Recorder
@@ -44,11 +45,10 @@ class Hole:
     emit: Callable[[Graph], Node]
     """Builds the value in two's complement, WIDTH bits wide."""
 
-    def operand(self, width: int) -> Routine:
+    def operand(self, width: int) -> Op | Routine:
         """The value's low bits, or its sign extension, as the operand of a step."""
         recorder = Recorder(32)
-        recorder.write(Location(".hole", width), recorder.resize(self.emit(recorder), width, True))
-        return recorder.finish()
+        return recorder.operand(recorder.resize(self.emit(recorder), width, True))
 
 
 Integer: TypeAlias = int | Hole

@@ -68,6 +68,13 @@ class Recorder(Graph):
     def _entry_exec(self) -> Node:
         return self.concat(*map(self.input, reversed(mask_halves("exec", self.wave))))
 
+    def operand(self, value: Node) -> Op | Routine:
+        """What a step reads to get the value. Earlier writes are dropped."""
+        if value.fixed:
+            return value.op
+        self.written = {Location(".operand", value.width, value.varying): value}
+        return self.finish()
+
     def finish(self) -> Routine:
         """The code that the written locations and the rules need."""
         rules = {name: node for name, node in self.rules.items() if node is not self.false}

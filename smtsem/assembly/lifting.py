@@ -3,16 +3,15 @@
 from collections import defaultdict
 from functools import lru_cache
 
+from smtsem.assembly import dpp
 from smtsem.assembly.instruction import SCALAR_ENCODINGS, type_width
-from smtsem.assembly.modifiers import DPP_CONTROLS
 from smtsem.assembly.shapes import Port, Shape
 from smtsem.core.errors import InternalError, Unsupported
-from smtsem.core.locations import ACTIVE, TAKEN, Location, mask_halves
+from smtsem.core.locations import ACTIVE, TAKEN, mask_halves
 from smtsem.core.ops import Op, constant
 from smtsem.core.program import Routine
 from smtsem.core.targets import Machine
 from smtsem.graph import Node
-from smtsem.pseudocode.library import library
 from smtsem.pseudocode.lowering import Lowering
 from smtsem.pseudocode.places import Frame
 from smtsem.pseudocode.values import Operand, Type, Value, type_named
@@ -32,12 +31,14 @@ def lift(shapes: tuple[Shape, ...], machine: Machine) -> Routine:
 
 @lru_cache(maxsize=1 << 10)
 def modifier_constants(
-    modifiers: tuple[tuple[str, int | Location], ...] = (), marks: tuple[tuple[str, ...], ...] = ()
+    modifiers: tuple[tuple[str, int], ...] = (),
+    marks: tuple[tuple[str, ...], ...] = (),
+    is_dpp: bool = False,
 ) -> dict[str, Op]:
     """What a body can read of the modifiers, and of the marks on each source."""
-    given = defaultdict(int, [(name, value) for name, value in modifiers if isinstance(value, int)])
+    given = defaultdict(int, modifiers)
     op_sel, fi, bound_ctrl = given["op_sel"], given["fi"], given["bound_ctrl"]
-    if not any(name in DPP_CONTROLS for name, _ in modifiers):
+    if not is_dpp:
         # The lane permutes keep these two in op_sel, however they are written.
         op_sel |= fi | bound_ctrl << 1
         fi, bound_ctrl = op_sel & 1, op_sel >> 1 & 1
@@ -71,17 +72,17 @@ class _Lifter:
         self.modifiers = dict(shape.modifiers)
         self.sources = [port for port in shape.ports if not port.is_written]
         self.destinations = [port for port in shape.ports if port.is_written]
-        self.dpp_control = next((name for name in self.modifiers if name in DPP_CONTROLS), None)
+        self.is_dpp = shape.extension.startswith("dpp")
 
     def run(self) -> None:
         lowering, recorder = self.lowering, self.recorder
         marks = tuple([port.marks for port in self.sources])
-        lowering.constants |= modifier_constants(self.shape.modifiers, marks)
+        lowering.constants |= modifier_constants(self.shape.modifiers, marks, self.is_dpp)
         lowering.constants["ACTIVE"] = Value(recorder.input(ACTIVE))
         self._check_op_sel()
         if self.shape.overlaps and self.shape.encoding != "vopd":
             self._rule("reread_in_second_pass")
-        permuted = self._start_dpp() if self.dpp_control else None
+        permuted = self._start_dpp() if self.is_dpp else None
         for index, port in enumerate(self.sources):
             self._declare_source(port, index, index == permuted)
         for port in self.destinations:
@@ -104,16 +105,7 @@ class _Lifter:
         return self.lowering.integers.typed(self.lowering.call(function, *values)).node
 
     def _number(self, name: str, default: int = 0) -> int:
-        value = self.modifiers.get(name, default)
-        assert isinstance(value, int)
-        return value
-
-    def _setting(self, name: str, default: int = 0) -> Node:
-        """A modifier that may be an input."""
-        value = self.modifiers.get(name, default)
-        if isinstance(value, Location):
-            return self.recorder.input(value)
-        return self.recorder.const(value, 32)
+        return self.modifiers.get(name, default)
 
     def _check_op_sel(self) -> None:
         if self.shape.encoding == "vop3" and "own_op_sel" not in self.traits:
@@ -123,20 +115,15 @@ class _Lifter:
                 raise Unsupported("op_sel for a source that the instruction does not have")
 
     def _start_dpp(self) -> int:
-        """Work out which lane each lane reads and whether it writes; give the permuted source."""
-        control, constants = str(self.dpp_control), self.lowering.constants
-        amount = self._setting(control)
-        constants["DPP_LANE"] = Value(self._rule(f"dpp_{control}", amount))
+        """Name the lane that each lane reads, and whether it writes; give the permuted source."""
+        constants, read = self.lowering.constants, self.recorder.input
+        constants["DPP_LANE"] = Value(read(dpp.LANE))
         if self.shape.extension == "dpp8":
             constants["DPP_WRITES"] = Value(self.recorder.true)
         else:
-            masks = self._setting("row_mask", 15), self._setting("bank_mask", 15)
-            is_full = masks[0].value == masks[1].value == 15
-            selected = self.recorder.true if is_full else self._rule("dpp_selects", *masks)
-            constants["DPP_WRITES"] = Value(self._rule("dpp_writes", selected))
-            if library().versions("function", f"dpp_{control}_leaves_open"):
-                is_open = self._rule(f"dpp_{control}_leaves_open", amount)
-                constants["DPP_OPEN"] = Value(self.recorder.and_(selected, is_open))
+            constants["DPP_WRITES"] = Value(self._rule("dpp_writes", read(dpp.SELECTED)))
+        if self.shape.leaves_open:
+            constants["DPP_OPEN"] = Value(read(dpp.OPEN))
         for trait in ("dpp_second_source", "dpp_second_source_before_gfx11"):
             if trait in self.traits:
                 return self._rule(trait).value or 0
@@ -263,16 +250,16 @@ class _Lifter:
         bits = self._placed(port, bits)
         for index, word in enumerate(port.words):
             new, old = recorder.extract(bits, 32 * index, 32), recorder.input(word)
-            if self.dpp_control:
+            if self.is_dpp:
                 new = self._left_open(self._rule("dpp_write", new, old))
             is_masked = "ignores_exec" not in self.traits
             recorder.write(word, self._rule("write_if_active", new, old) if is_masked else new)
 
     def _left_open(self, value: Node) -> Node:
-        return self._rule("dpp_open", value) if "DPP_OPEN" in self.lowering.constants else value
+        return self._rule("dpp_open", value) if self.shape.leaves_open else value
 
     def _mask(self, bit: Node) -> Node:
-        if self.dpp_control:
+        if self.is_dpp:
             function = "dpp_compare" if self.traits[0] == "vopc" else "dpp_carry"
             bit = self._left_open(self._rule(function, bit))
         return self._rule("lane_mask", bit)

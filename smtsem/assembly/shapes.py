@@ -4,8 +4,8 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from smtsem import holes
+from smtsem.assembly import dpp
 from smtsem.assembly.instruction import VALU_ENCODINGS, Instruction, Operand, type_width
-from smtsem.assembly.modifiers import DPP_CONTROLS
 from smtsem.core import program
 from smtsem.core.errors import Unsupported
 from smtsem.core.locations import EXEC_HI, EXEC_LO, Location
@@ -15,12 +15,9 @@ from smtsem.holes import Integer
 from smtsem.pseudocode.library import Definition, Parameter
 from smtsem.pseudocode.lowering import Lowering
 
-# The modifiers that a Routine may take as inputs. The rest are part of its shape.
-_VARIABLE_CONTROLS = DPP_CONTROLS.keys() - {"row_bcast"}
 _WITHOUT_HINTS = VALU_ENCODINGS | {"ds"}
-_MASKS = ("row_mask", "bank_mask")
 _STATIC = frozenset([
-    "clamp", "omod", "op_sel", "op_sel_hi", "neg_lo", "neg_hi", "fi", "bound_ctrl", "row_bcast",
+    "clamp", "omod", "op_sel", "op_sel_hi", "neg_lo", "neg_hi", "fi", "bound_ctrl",
     "dst_sel", "dst_unused", "src0_sel", "src1_sel",
 ])  # fmt: skip
 
@@ -46,7 +43,9 @@ class Shape(NamedTuple):
     encoding: str
     extension: str
     ports: tuple[Port, ...]
-    modifiers: tuple[tuple[str, int | Location], ...]
+    modifiers: tuple[tuple[str, int], ...]
+    leaves_open: bool = False
+    """Whether DPP leaves some lane's result unspecified."""
     overlaps: bool = False
     """Whether something writes a register that hardware may still have to read."""
 
@@ -102,19 +101,18 @@ def _shape(instruction: Instruction, prefix: str, machine: Machine, bound: Bindi
                 name = first.parameter.name if first.marks == port.marks else ""
                 port = port._replace(words=first.words, same_as=name)
         ports.append(port)
-    modifiers: list[tuple[str, int | Location]] = []
+    modifiers: list[tuple[str, int]] = []
     for name, value in instruction.modifiers.items():
-        if name in _STATIC or (name in _MASKS and isinstance(value, int)):
+        if name in _STATIC:
             modifiers.append((name, holes.known(value)))
-        elif name in _VARIABLE_CONTROLS or name in _MASKS:
-            stand_in = Location(name.upper())
-            bound[stand_in] = _word(value, 0)
-            modifiers.append((name, stand_in))
-        elif value != 0 and instruction.encoding in _WITHOUT_HINTS:
+        elif value != 0 and name not in dpp.MODIFIERS and instruction.encoding in _WITHOUT_HINTS:
             _check_declared(name, definition)
+    if instruction.extension.startswith("dpp"):
+        bound.update(dpp.routing(instruction.modifiers, machine))
     return Shape(
-        definition, instruction.encoding, instruction.extension, tuple(ports), tuple(modifiers)
-    )
+        definition, instruction.encoding, instruction.extension, tuple(ports), tuple(modifiers),
+        dpp.OPEN in bound,
+    )  # fmt: skip
 
 
 def _saves_into_exec(instruction: Instruction) -> bool:
@@ -210,8 +208,7 @@ def _word(value: Integer, index: int) -> program.Operand:
 
 
 @cache
-def _status_bit(name: str, machine: Machine) -> program.Routine:
+def _status_bit(name: str, machine: Machine) -> program.Operand:
     """Reads `src_scc`, `src_vccz` or `src_execz`."""
     lowering = Lowering(machine, per_lane=False)
-    lowering.recorder.write(Location(".status"), lowering.integers.typed(lowering.call(name)).node)
-    return lowering.recorder.finish()
+    return lowering.recorder.operand(lowering.integers.typed(lowering.call(name)).node)

@@ -115,7 +115,7 @@ class _Binder:
         if proof.mode or not stated:
             return machines
         return [
-            machine if listing.descriptor else replace(machine, mode=(ir or stated[0]).mode)
+            machine if listing.descriptor else machine._replace(mode=(ir or stated[0]).mode)
             for machine, listing, ir in zip(machines, self.listings, self.ir, strict=True)
         ]
 

@@ -20,9 +20,9 @@ from smtsem.core.proof import Proof, Side
 from smtsem.core.results import Result, stopped
 from smtsem.core.settings import Settings
 from smtsem.executor import DEFAULT_UNROLL
-from smtsem.prover.simulation import Inputs
 from smtsem.prover.solver import Solver
 from smtsem.pseudocode.library import library
+from smtsem.simulation import Inputs
 from smtsem.waits import Finding, check_waits
 
 _READ_AHEAD = 1024

@@ -22,7 +22,7 @@ from smtsem.emulator.domain import Emulator
 from smtsem.emulator.memory import batch
 from smtsem.emulator.states import state_to_json
 from smtsem.executor import State
-from smtsem.prover.simulation import Inputs, holds
+from smtsem.simulation import Inputs, holds
 
 _PICKED = ("probe/", "grid/", "workgroup/")
 """Inputs that no register holds: the address that is compared, and the wave's place in the grid."""

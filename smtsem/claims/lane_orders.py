@@ -8,7 +8,7 @@ import numpy as np
 from smtsem.core.locations import Location
 from smtsem.graph import Node
 from smtsem.prover.samples import WAVES, Sampler
-from smtsem.prover.simulation import Simulation
+from smtsem.simulation import Simulation
 from smtsem.terms import Terms
 
 Ranked = tuple[Node, Node, int]

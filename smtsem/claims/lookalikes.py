@@ -12,7 +12,7 @@ from smtsem.core.locations import Location
 from smtsem.emulator.arrays import Array
 from smtsem.graph import Node, cone
 from smtsem.prover.samples import WAVES, Sampler, constants_in
-from smtsem.prover.simulation import Simulation
+from smtsem.simulation import Simulation
 from smtsem.terms import Terms
 
 _MOST_NODES = 5000

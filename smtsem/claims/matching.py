@@ -10,8 +10,8 @@ from smtsem.emulator.domain import Emulator
 from smtsem.graph import Node, cone, dependents
 from smtsem.prover.opaque import APPROXIMATE, not_exact
 from smtsem.prover.prover import Prover
-from smtsem.prover.simulation import Inputs, Simulation, holds
 from smtsem.prover.solver import Solver
+from smtsem.simulation import Inputs, Simulation, holds
 from smtsem.terms import Terms
 
 _MOST_GENERALISED = 32

@@ -22,8 +22,8 @@ from smtsem.prover.prover import Prover
 from smtsem.prover.regrouping import RULE as REGROUPING
 from smtsem.prover.regrouping import regrouped
 from smtsem.prover.shrink import shrink
-from smtsem.prover.simulation import Inputs, Simulation, holds
 from smtsem.prover.solver import Solver
+from smtsem.simulation import Inputs, Simulation, holds
 from smtsem.terms import Terms
 
 _MOST_GUESSES = 40

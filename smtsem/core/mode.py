@@ -1,7 +1,7 @@
 """The float mode."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from smtsem.core.errors import InputError, Position, suggestion
 from smtsem.core.floats import Rounding
@@ -27,8 +27,7 @@ _KEYS: dict[str, tuple[tuple[int, ...], tuple[object, ...]]] = {
 _FLOAT_FIELDS = 0x8003FF
 
 
-@dataclass(frozen=True)
-class Mode:
+class Mode(NamedTuple):
     """The float fields of the MODE register; the default is 0x3f0."""
 
     bits: int = 0x3F0

@@ -43,7 +43,7 @@ class Routine:
 
 
 Operand: TypeAlias = Location | Op | Entry | Routine
-"""An Op is a constant. A Routine has one output, which is computed from the current state."""
+"""An Op is a constant or a table. A Routine has one output, computed from the current state."""
 
 
 class Step(NamedTuple):

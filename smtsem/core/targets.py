@@ -1,8 +1,8 @@
 """The processors that smtsem models, and the settings under which code runs on one."""
 
 import re
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from smtsem.core.errors import InputError, Position, Unsupported, suggestion
 from smtsem.core.mode import Mode
@@ -73,13 +73,12 @@ def target_set(text: str) -> frozenset[str]:
     return frozenset(chosen)
 
 
-@dataclass(frozen=True)
-class Machine:
+class Machine(NamedTuple):
     """All that an instruction's meaning depends on, besides its operands."""
 
     target: str
     wave: int
-    mode: Mode = Mode()  # noqa: RUF009
+    mode: Mode = Mode()
     errata: bool = True
 
     @property

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from smtsem.emulator.arrays import Array
 from smtsem.graph import Node, cone
 from smtsem.prover.samples import Sampler
-from smtsem.prover.simulation import Inputs, Simulation
+from smtsem.simulation import Inputs, Simulation
 
 Cut: TypeAlias = frozenset[Node]
 """Nodes taken to be free. Equality under a cut is equality; a difference is only a lead."""

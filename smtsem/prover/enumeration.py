@@ -8,7 +8,7 @@ from smtsem.core.ops import ones
 from smtsem.emulator.arrays import Array, convert
 from smtsem.graph import Node, Where, cone
 from smtsem.prover.opaque import UNINTERPRETED, is_hard
-from smtsem.prover.simulation import Simulation
+from smtsem.simulation import Simulation
 
 _MOST_BITS = 28
 _CHUNK_BITS = 14

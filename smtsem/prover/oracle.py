@@ -9,8 +9,8 @@ from smtsem.graph import Node, cone
 from smtsem.prover.prover import Prover
 from smtsem.prover.queries import Question, Reply, ask
 from smtsem.prover.samples import Sampler
-from smtsem.prover.simulation import Inputs
 from smtsem.prover.solver import Status
+from smtsem.simulation import Inputs
 from smtsem.terms.conditions import flags_cleared_by
 
 _EFFORT = 1.0

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from smtsem.graph import Node, cone
-from smtsem.prover.simulation import Simulation
+from smtsem.simulation import Simulation
 from smtsem.terms import Terms
 
 

@@ -9,9 +9,9 @@ from smtsem.prover.premises import Premises, conjuncts
 from smtsem.prover.queries import Question, ask
 from smtsem.prover.samples import Sampler, constants_in
 from smtsem.prover.search import Search
-from smtsem.prover.simulation import Inputs, holds, wave_of
 from smtsem.prover.solver import Solver, Status
 from smtsem.prover.trials import NEAR_INPUTS, Trials
+from smtsem.simulation import Inputs, holds, wave_of
 from smtsem.terms import Terms
 
 

@@ -11,9 +11,9 @@ from smtsem.graph import Node, cone
 from smtsem.prover.enumeration import holds_for_every_input
 from smtsem.prover.flatten import Flattener
 from smtsem.prover.opaque import UNINTERPRETED, is_hard
-from smtsem.prover.simulation import Simulation
 from smtsem.prover.smtlib import Printed, distinct_lanes, print_query
 from smtsem.prover.solver import Solver, Status
+from smtsem.simulation import Simulation
 from smtsem.terms import Terms
 
 _EAGER_PAIRS = 100

@@ -38,9 +38,8 @@ def _is_counted_once(leaf: Node) -> bool:
 def _sent_back(matrix: Array, index: Node) -> Array:
     """Each row added to that of the lane it reads. A matrix product would wake BLAS's threads."""
     wave, columns = matrix.shape
-    places = np.broadcast_to(
-        index.array.T.astype(np.intp) * columns + np.arange(columns), matrix.shape
-    )
+    places = np.empty(matrix.shape, np.intp)
+    np.add(index.array.T * columns, np.arange(columns), out=places)
     return np.bincount(places.ravel(), matrix.ravel(), wave * columns).reshape(matrix.shape)
 
 
@@ -123,7 +122,7 @@ class _Counts:
                 return True
             node = heapq.heappop(self._heap)[1]
             matrix = self._reduced(self._matrices.pop(node))
-            largest = max(matrix.max(), -matrix.min())
+            largest = np.maximum.reduce(abs(matrix), axis=None)
             if largest > _EXACT_COUNTS:
                 return False
             if not largest:
@@ -165,7 +164,7 @@ class _Counts:
         return matrix % 2 if self.name == "xor" else np.minimum(matrix, 1)
 
     def _agrees(self, matrix: Array) -> bool:
-        return bool((matrix[:, : self.lanes] == matrix[:, self.lanes :]).all())
+        return not np.count_nonzero(matrix[:, : self.lanes] != matrix[:, self.lanes :])
 
     def _open(self, node: Node, matrix: Array) -> bool:
         """Pass the node's counts on to its operands, unless it is a leaf."""

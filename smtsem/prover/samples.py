@@ -11,7 +11,7 @@ from smtsem.emulator.arrays import Array, convert, dtype
 from smtsem.emulator.memory import Memory
 from smtsem.emulator.memory import batch as memories
 from smtsem.graph import Node
-from smtsem.prover.simulation import Inputs, Simulation, holds
+from smtsem.simulation import Inputs, Simulation, holds
 
 WAVES = 32
 _FLOAT_CORNERS = {

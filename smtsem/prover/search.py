@@ -9,10 +9,10 @@ from smtsem.prover.cuts import CutTester
 from smtsem.prover.opaque import APPROXIMATE, not_exact
 from smtsem.prover.premises import conjuncts
 from smtsem.prover.queries import Question, Reply, ask
-from smtsem.prover.simulation import Inputs
 from smtsem.prover.solver import Status
 from smtsem.prover.sweep import ACROSS, QUICK, THOROUGH, Sweeper
 from smtsem.prover.trials import NEAR_INPUTS, Trials
+from smtsem.simulation import Inputs
 
 _NODES_PER_SECOND = 600
 """How large a goal is worth a query of limited effort."""

@@ -10,7 +10,7 @@ from smtsem.core.locations import Location, mask_halves
 from smtsem.emulator.arrays import Array, dtype, integers
 from smtsem.emulator.domain import Emulator
 from smtsem.graph import Node
-from smtsem.prover.simulation import Inputs, Simulation, holds
+from smtsem.simulation import Inputs, Simulation, holds
 
 Move: TypeAlias = list[tuple[Location, int | None, int]]
 """Bits to clear: in a location, in one lane or with None in all."""

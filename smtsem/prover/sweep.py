@@ -4,6 +4,8 @@ import zlib
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
+from numpy import count_nonzero
+
 from smtsem.emulator.arrays import Array
 from smtsem.graph import Node, cone
 from smtsem.prover.algebra import equal_by_algebra
@@ -48,10 +50,10 @@ class Signatures:
         if node.fixed or not node.width:
             return
         item = values.item
-        if item(0) == item(-values.shape[1]) and (values == values[:1]).all():
+        if item(0) == item(-values.shape[1]) and not count_nonzero(values != values[:1]):
             self.of[node] = self._terms.from_array(values[:1], node.width)
             return
-        if node.varying and item(0) == item(0, -1) and (values == values[:, :1]).all():
+        if node.varying and item(0) == item(0, -1) and not count_nonzero(values != values[:, :1]):
             values = values[:, :1]
         digest = hash(tuple(values.flat)) if node.width > 64 else zlib.crc32(values.tobytes())
         self.of[node] = (node.width, digest)

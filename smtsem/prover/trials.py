@@ -13,9 +13,9 @@ from smtsem.graph import Node, cone
 from smtsem.prover.premises import Premises
 from smtsem.prover.queries import Question, Reply, ask
 from smtsem.prover.samples import WAVES, Sampler, constants_in
-from smtsem.prover.simulation import Inputs, Simulation, holds, wave_of
 from smtsem.prover.solver import Solver, Status
 from smtsem.prover.sweep import QUICK, Signatures
+from smtsem.simulation import Inputs, Simulation, holds, wave_of
 from smtsem.terms import Terms
 
 NEAR_INPUTS = 12

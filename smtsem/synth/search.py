@@ -16,8 +16,8 @@ from smtsem.graph import Node, cone
 from smtsem.prover.prover import Prover
 from smtsem.prover.queries import Question, ask
 from smtsem.prover.samples import Sampler
-from smtsem.prover.simulation import Inputs, Simulation
 from smtsem.prover.solver import Solver, Status
+from smtsem.simulation import Inputs, Simulation
 from smtsem.synth.code import INLINE
 from smtsem.terms import Terms
 

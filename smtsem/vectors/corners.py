@@ -12,7 +12,7 @@ from smtsem.core.locations import EXEC_HI, EXEC_LO, Location
 from smtsem.core.ops import ones
 from smtsem.core.program import Program
 from smtsem.emulator.arrays import row
-from smtsem.prover.simulation import Inputs
+from smtsem.simulation import Inputs
 
 _MOST_VECTOR_STATES = 16
 _MOST_SCALAR_STATES = 200

@@ -13,8 +13,8 @@ from smtsem.core.obligation import Obligation
 from smtsem.core.proof import Proof, Side
 from smtsem.core.settings import Settings
 from smtsem.core.targets import Machine
-from smtsem.prover.simulation import Inputs
 from smtsem.sides import MACHINE_CODE, listing_of
+from smtsem.simulation import Inputs
 from smtsem.vectors.outcome import describe_run
 from smtsem.vectors.states import States
 

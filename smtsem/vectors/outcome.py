@@ -16,7 +16,7 @@ from smtsem.emulator.memory import Memory, batch
 from smtsem.emulator.states import state_to_json
 from smtsem.executor import Executor, State
 from smtsem.prover.samples import WAVES, Sampler
-from smtsem.prover.simulation import Inputs
+from smtsem.simulation import Inputs
 
 _OTHER_CHOICES = 16
 

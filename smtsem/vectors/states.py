@@ -15,8 +15,8 @@ from smtsem.emulator.arrays import row
 from smtsem.graph import Node
 from smtsem.prover.prover import Prover
 from smtsem.prover.samples import WAVES, Sampler
-from smtsem.prover.simulation import Inputs, Simulation, holds, wave_of
 from smtsem.prover.solver import Solver
+from smtsem.simulation import Inputs, Simulation, holds, wave_of
 from smtsem.terms import Terms
 from smtsem.vectors.corners import corner_states
 from smtsem.vectors.probes import UNTIDY, with_probes

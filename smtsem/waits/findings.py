@@ -1,13 +1,12 @@
 """What the check reports."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from smtsem.core.errors import Position
 from smtsem.waits.flow import Node
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     message: str
     position: Position
     """Of the consumer; for what is pending at the end, of the last instruction."""

@@ -123,6 +123,13 @@ def test_a_wide_each_is_not_enumerated():
     assert verdict(before, "s_mov_b32 s0, ${a + b}", each=each, scratch=["scc"]) == "proved"
 
 
+@pytest.mark.parametrize(("rows", "expected"), [("2 * n", "proved"), ("2 * n + 1", "refuted")])
+def test_a_broadcast_is_open_only_in_the_rows_that_a_range_of_masks_enables(rows, expected):
+    code = f"v_mov_b32 v1, v0 row_bcast:15 row_mask:${{{rows}}}"
+    keys = {"each": {"n": "0..7"}, "ensure": ["lane > 15 || v1 == old(v1)"]}
+    assert verdict("", code, **keys) == expected
+
+
 def test_each_covers_both_ends_and_no_more():
     def upto(last):
         return verdict("s_mov_b32 s0, ${n}", "s_mov_b32 s0, ${n & 1023}", each={"n": f"3..{last}"})

@@ -10,7 +10,7 @@ from smtsem.core.locations import Location
 from smtsem.core.ops import Op
 from smtsem.graph import Graph
 from smtsem.ieee import Ieee
-from smtsem.prover.simulation import Simulation
+from smtsem.simulation import Simulation
 from smtsem.softfloat import SIMPLE, outline
 from smtsem.terms import Terms
 

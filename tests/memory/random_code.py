@@ -11,7 +11,7 @@ from smtsem.emulator.domain import Emulator
 from smtsem.emulator.memory import Memory, batch
 from smtsem.executor import Executor, State
 from smtsem.memory import SAME_MEMORY
-from smtsem.prover.simulation import Simulation
+from smtsem.simulation import Simulation
 from smtsem.terms import Terms
 
 WAVES = 6

@@ -14,7 +14,7 @@ from smtsem.core.proof import Proof, Side
 from smtsem.core.targets import machine_for
 from smtsem.emulator.domain import Emulator
 from smtsem.executor import Executor, State
-from smtsem.prover.simulation import wave_of
+from smtsem.simulation import wave_of
 from smtsem.terms import Terms
 
 GFX942 = machine_for("gfx942")

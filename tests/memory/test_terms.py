@@ -18,8 +18,8 @@ from smtsem.graph import cone
 from smtsem.memory import SAME_MEMORY
 from smtsem.prover.oracle import Oracle
 from smtsem.prover.prover import Prover
-from smtsem.prover.simulation import Simulation
 from smtsem.prover.solver import Solver
+from smtsem.simulation import Simulation
 from smtsem.terms import Terms
 from smtsem.terms.memory_lowering import lowered
 

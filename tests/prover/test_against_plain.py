@@ -17,8 +17,8 @@ from smtsem.prover.queries import Question, ask
 from smtsem.prover.reductions import same_reduction
 from smtsem.prover.samples import Sampler
 from smtsem.prover.shrink import shrink
-from smtsem.prover.simulation import Simulation, holds
 from smtsem.prover.solver import Solver, Status
+from smtsem.simulation import Simulation, holds
 from smtsem.terms import Terms
 
 SLOW_FOR_Z3 = {"mul", "mulhi", "udiv", "urem", "sdiv", "srem", "popcount"}

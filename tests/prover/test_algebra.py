@@ -17,8 +17,8 @@ from smtsem.prover.networks import same_network
 from smtsem.prover.polynomials import same_polynomial
 from smtsem.prover.reductions import same_reduction
 from smtsem.prover.samples import Sampler
-from smtsem.prover.simulation import Simulation
 from smtsem.prover.solver import Solver
+from smtsem.simulation import Simulation
 from smtsem.terms import Terms
 
 SCAN = "; ".join(

@@ -21,9 +21,9 @@ from smtsem.core.targets import TARGETS, machine_for
 from smtsem.emulator.domain import Emulator
 from smtsem.executor import Executor, State
 from smtsem.prover.samples import WAVES, Sampler
-from smtsem.prover.simulation import Simulation, wave_of
 from smtsem.pseudocode.library import library
 from smtsem.replay.solving import run_on_solver
+from smtsem.simulation import Simulation, wave_of
 from smtsem.terms import Terms
 
 SEED = int(os.environ.get("SMTSEM_TEST_SEED", 0))

@@ -6,7 +6,7 @@ import pytest
 from smtsem.core.locations import Location
 from smtsem.core.ops import signed
 from smtsem.graph import Graph
-from smtsem.prover.simulation import Simulation
+from smtsem.simulation import Simulation
 from smtsem.terms.quotients import signed_quotient, unsigned_quotient
 
 

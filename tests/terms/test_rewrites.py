@@ -14,7 +14,7 @@ from random_terms import RandomTerms
 from smtsem.core.locations import Location
 from smtsem.core.ops import Op
 from smtsem.prover.samples import Sampler
-from smtsem.prover.simulation import Simulation
+from smtsem.simulation import Simulation
 from smtsem.terms import Terms, bitwise, conditions, lanes, products, segments, slices, sums
 
 MODULES = (bitwise, conditions, lanes, products, segments, slices, sums)

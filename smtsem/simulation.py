@@ -1,4 +1,4 @@
-"""Evaluates terms on batches of concrete waves."""
+"""Evaluates nodes on batches of concrete waves."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
