@@ -18,6 +18,7 @@ GROWING: dict[str, tuple[Callable[[Random, bool, int], Workload], int]] = {
     "identities": (partial(peepholes.chain, rules=peepholes.IDENTITIES), 720),
     "rescheduled": (schedules.rescheduled, 2000),
     "tiled-transpose": (memory.tiled_transpose, 25),
+    "update-in-place": (memory.update_in_place, 400),
     "rescheduled-kernel": (memory.rescheduled_kernel, 500),
 }
 """Each with a size that gives about 4,000 instructions a pair, or up to 1,000 with memory."""

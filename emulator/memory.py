@@ -21,6 +21,9 @@ class Bytes(NamedTuple):
     data: Array
 
 
+_NO_BYTES = Bytes(np.empty(0, np.uint64), np.empty(0, np.uint8))
+
+
 class Run:
     """The bytes of some stores in a row. They are only sorted once something looks among them."""
 
@@ -89,12 +92,15 @@ class Memory:
         ]
         return Memory(Run.joined(*runs) if runs else None, seed)
 
+    def _held(self) -> Bytes:
+        runs = [*([self.given] if self.given else []), *self.written]
+        return Run.joined(*runs).sorted() if runs else _NO_BYTES
+
     def chunks(self) -> dict[int, bytes]:
         """All that was given or written, as the longest strings of adjacent bytes."""
-        runs = [*([self.given] if self.given else []), *self.written]
-        if not runs:
+        addresses, data = self._held()
+        if not addresses.size:
             return {}
-        addresses, data = Run.joined(*runs).sorted()
         starts = np.flatnonzero(np.diff(addresses) != 1) + 1
         pieces = zip(np.split(addresses, starts), np.split(data, starts), strict=True)
         return {int(where[0]): piece.tobytes() for where, piece in pieces}
@@ -127,12 +133,13 @@ class Memory:
 
     def differences(self, other: "Memory") -> Array:
         """The addresses at which two memories with one background differ."""
-        runs = [run for each in (self, other) for run in (each.given, *each.written) if run]
-        if self is other or not runs:
-            return np.empty(0, np.uint64)
-        addresses = np.concatenate([run.sorted().addresses for run in runs])
-        mine, theirs = (replace(each, log=None).bytes_at(addresses) for each in (self, other))
-        differing = np.unique(addresses[mine != theirs])
+        if self is other:
+            return _NO_BYTES.addresses
+        (addresses, data), (their_addresses, their_data) = self._held(), other._held()
+        if not np.array_equal(addresses, their_addresses):
+            addresses = np.union1d(addresses, their_addresses)
+            data, their_data = (replace(x, log=None).bytes_at(addresses) for x in (self, other))
+        differing: Array = addresses[data != their_data]
         for each in (self, other):
             if each.log is not None:
                 each.bytes_at(differing)

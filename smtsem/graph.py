@@ -57,11 +57,14 @@ class Node:
         return f"%{self.index} = {self.name}.{self.width}{list(self.op.params[:4])} {operands}"
 
 
-def cone(roots: Iterable[Node], leaves: Container[Node] = ()) -> list[Node]:
-    """All that `roots` depend on, down to and with `leaves`, operands first."""
+def cone(roots: Iterable[Node], leaves: Container[Node] = (), most: int = 0) -> list[Node]:
+    """All that `roots` depend on, down to and with `leaves`, operands first.
+
+    With `most`, a larger cone is cut off as soon as it has more nodes than that.
+    """
     seen = set(roots)
     pending = list(seen)
-    while pending:
+    while pending and not 0 < most < len(seen):
         node = pending.pop()
         if node not in leaves:
             for arg in node.args:

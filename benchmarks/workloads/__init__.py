@@ -29,6 +29,7 @@ GENERATORS: dict[str, Callable[[Random, bool], Workload]] = {
     "rescheduled-200": partial(schedules.rescheduled, length=200),
     "tiled-transpose-16": partial(memory.tiled_transpose, tiles=16),
     "tiled-transpose-64": partial(memory.tiled_transpose, tiles=64),
+    "update-in-place-64": partial(memory.update_in_place, rows=64),
     "rescheduled-kernel-125": partial(memory.rescheduled_kernel, length=125),
     "rescheduled-kernel-500": partial(memory.rescheduled_kernel, length=500),
 }

@@ -33,6 +33,25 @@ def tiled_transpose(random: Random, wrong: bool, tiles: int) -> Workload:
     return pair(before, after, wrong, assume=ALL_LANES, outputs=["memory"])
 
 
+def update_in_place(random: Random, wrong: bool, rows: int) -> Workload:
+    """Row by row, a value is tripled where it lies. `after` loads each row one store early."""
+    faulty = random.randrange(rows) if wrong else None
+    start = [lane_number("v0"), "v_lshlrev_b32 v1, 2, v0", "global_load_dword v2, v1, s[0:1]"]
+    load, advance = "global_load_dword v2, v1, s[0:1] offset:256", "v_add_u32 v1, 256, v1"
+    store = "global_store_dword v1, v3, s[0:1]"
+    before, after = [*start], [*start]
+    for row in range(rows):
+        before += [_LOADED, "v_add3_u32 v3, v2, v2, v2", store, load, advance]
+        after += [
+            _LOADED,
+            f"v_lshl_add_u32 v3, v2, {1 + (row == faulty)}, v2",
+            load,
+            store,
+            advance,
+        ]
+    return pair([*before, _LOADED], [*after, _LOADED], wrong, outputs=["memory"])
+
+
 class _Item(NamedTuple):
     """Instructions that move together, with the registers and spaces that they touch."""
 

@@ -22,7 +22,7 @@ class _TooLarge(Exception):
 
 def same_polynomial(a: Node, b: Node, cut: Container[Node] = ()) -> bool:
     """True only if `a` and `b` are equal modulo 2**width, whatever the nodes in `cut` are."""
-    nodes = cone([a, b], cut)
+    nodes = cone([a, b], cut, _MOST_NODES)
     inside = [node for node in nodes if node not in cut]
     if len(nodes) > _MOST_NODES or not any(n.name == "mul" and not n.args[1].fixed for n in inside):
         return False

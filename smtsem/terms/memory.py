@@ -15,6 +15,7 @@ from smtsem.terms.conditions import decided
 from smtsem.terms.memory_aliasing import Access, Aliasing
 from smtsem.terms.memory_atomics import Atomics
 from smtsem.terms.memory_loads import Loads
+from smtsem.terms.memory_places import Place
 from smtsem.terms.memory_stores import Stored, Write, since_common
 
 
@@ -26,6 +27,7 @@ class Memories:
         self.aliasing = Aliasing(terms)
         self._stored: dict[Node, Stored] = {}
         self._first_met: dict[Hashable, int] = {}
+        self._orders: dict[Place, tuple[int, int]] = {}
         self.loads = Loads(self.aliasing, self.stored)
         self._atomics = Atomics(self.aliasing)
 
@@ -105,16 +107,19 @@ class Memories:
     def _order(self, access: Access) -> tuple[int, int]:
         """The parts of one dword come next to each other, where they can merge."""
         place = access.span.place
-        dword = place.moved(-(place.offset % 4))
-        return self._first_met.setdefault(dword, len(self._first_met)), place.offset % 4
+        if (order := self._orders.get(place)) is None:
+            dword = place.moved(-(place.offset % 4))
+            rank = self._first_met.setdefault(dword, len(self._first_met))
+            order = self._orders[place] = rank, place.offset % 4
+        return order
 
     def _sunk(self, memory: Node, write: Write, access: Access) -> Node:
         order, above = self._order(access), []
         while memory.name == "store":
-            below = self.stored(memory).access
+            passed, below, _ = self.stored(memory)
             if self._order(below) <= order or not self.aliasing.are_disjoint(access, below):
                 break
-            above.append(self.stored(memory).write)
+            above.append(passed)
             memory = memory.args[0]
         merged = self._merged(memory, write, access) if memory.name == "store" else None
         memory = self.store(memory.args[0], merged) if merged else write.onto(self.terms, memory)

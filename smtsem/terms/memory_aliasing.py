@@ -30,6 +30,9 @@ class _Answers:
     refusals: int = 0
     margins: tuple[int, ...] = _MARGINS
 
+    def rule_out(self, distances: range) -> bool:
+        return any(distances[0] in known and distances[-1] in known for known in self.impossible)
+
 
 class Aliasing:
     def __init__(self, terms: Rewriter) -> None:
@@ -58,8 +61,18 @@ class Aliasing:
 
     def are_disjoint(self, a: Access, b: Access) -> bool:
         """Whether no enabled lane of `a` can touch a byte that one of `b` does."""
-        own = self.terms.lane
-        return self._never_meet(a, b, "same" if a.span.owner is b.span.owner is own else "all")
+        return self._never_meet(a, b, self._pairs(a, b))
+
+    def are_known_disjoint(self, a: Access, b: Access) -> bool:
+        """The same, with no new question to the solver."""
+        pairs = self._pairs(a, b)
+        if self._apart_by_form(a.span, b.span, pairs):
+            return True
+        answers = self._answers.get(_question(a, b, pairs, False))
+        return answers is not None and answers.rule_out(_distances_that_meet(a.span, b.span))
+
+    def _pairs(self, a: Access, b: Access) -> str:
+        return "same" if a.span.owner is b.span.owner is self.terms.lane else "all"
 
     def lanes_are_apart(self, access: Access, insist: bool = False) -> bool:
         """Whether no two enabled lanes can touch one byte. `insist` always asks the solver."""
@@ -75,14 +88,15 @@ class Aliasing:
         return span.size == unit or self.are_disjoint(*[Access(x, access.enabled) for x in parts])
 
     def _never_meet(self, a: Access, b: Access, pairs: str, insist: bool = False) -> bool:
-        x, y = a.span, b.span
-        if not self._can_overlap(x.place, x.size, y.place, y.size, pairs):
-            return True
-        if x.low.width < x.place.width and not self._can_overlap(
-            x.low, x.size, y.low, y.size, pairs
-        ):
+        if self._apart_by_form(a.span, b.span, pairs):
             return True
         return (insist or self.terms.has_assumptions) and self._by_solver(a, b, pairs, insist)
+
+    def _apart_by_form(self, x: Span, y: Span, pairs: str) -> bool:
+        if not self._can_overlap(x.place, x.size, y.place, y.size, pairs):
+            return True
+        is_wide = x.low.width < x.place.width
+        return is_wide and not self._can_overlap(x.low, x.size, y.low, y.size, pairs)
 
     def _can_overlap(self, a: Place, a_size: int, b: Place, b_size: int, pairs: str) -> bool:
         key = (a.base, b.base, a.width, pairs == "same")
@@ -92,11 +106,9 @@ class Aliasing:
 
     def _by_solver(self, a: Access, b: Access, pairs: str, insist: bool) -> bool:
         """An answer is kept as a range of distances, so that one serves a whole run of accesses."""
-        x, y = a.span.place, b.span.place
-        key = (x.base, x.pattern, a.enabled, y.base, y.pattern, b.enabled, pairs, insist)
-        answers = self._answers.setdefault(key, _Answers())
+        answers = self._answers.setdefault(_question(a, b, pairs, insist), _Answers())
         meeting = _distances_that_meet(a.span, b.span)
-        if any(meeting[0] in known and meeting[-1] in known for known in answers.impossible):
+        if answers.rule_out(meeting):
             return True
         if answers.refusals == _MOST_REFUSALS:
             return False
@@ -136,6 +148,12 @@ class Aliasing:
             terms.gather(b.enabled, other),
             terms.not_(terms.eq(own, other)) if pairs == "other" else terms.true,
         )
+
+
+def _question(a: Access, b: Access, pairs: str, insist: bool) -> Hashable:
+    """All that an answer depends on but the distance."""
+    x, y = a.span.place, b.span.place
+    return x.base, x.pattern, a.enabled, y.base, y.pattern, b.enabled, pairs, insist
 
 
 def _distances_that_meet(a: Span, b: Span) -> range:

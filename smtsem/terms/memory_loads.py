@@ -16,6 +16,9 @@ from smtsem.graph import Node
 from smtsem.terms.memory_aliasing import Access, Aliasing
 from smtsem.terms.memory_places import Pattern, Span, is_uniform
 from smtsem.terms.memory_stores import Stored, known_contents
+from smtsem.terms.memory_stretches import Stretches
+
+_PASSED_ONE_BY_ONE = 4
 
 
 class _Layer(NamedTuple):
@@ -53,6 +56,7 @@ class Loads:
         self.terms = aliasing.terms
         self.aliasing = aliasing
         self._stored = stored
+        self._stretches = Stretches(aliasing, stored)
         self._resolved: dict[Hashable, Node] = {}
         self._unresolved: dict[Hashable, Node] = {}
 
@@ -73,30 +77,37 @@ class Loads:
         part = value
         while part.name in ("concat", "extract"):
             part = part.args[0]
+        if part.name != "load" or part.op.params[0] != space:
+            return False
+        ours, theirs = (self.aliasing.span(space, x, 0).place for x in (address, part.args[1]))
         op = Op("load", value.width, (space,))
-        return part.name == "load" and self.terms.apply(op, (memory, address)) is value
+        return ours.base == theirs.base and self.terms.apply(op, (memory, address)) is value
 
     def _piece(self, memory: Node, space: str, span: Span, wanted: Node) -> Node:
         """At most a dword."""
         terms, key, top = self.terms, (span.key, wanted), memory
         access, layers = Access(span, wanted), []
-        missing = terms.true
+        missing, passed = terms.true, 0
         while (value := self._resolved.get((memory, key))) is None and memory.name == "store":
-            if not self.aliasing.are_disjoint(access, self._stored(memory).access):
-                try:
-                    layer = self._layer(span, memory)
-                except _Split:
-                    value = self._halves(memory, space, span, wanted)
-                    break
-                if layer is None:
-                    layers += self._own_value(span, memory)
-                    break
-                layers.append(layer)
-                if layer.hit.fixed:
-                    missing = terms.and_(missing, terms.not_(layer.hit))
-                if missing is terms.false:
-                    value = layers.pop().value
-                    break
+            if self.aliasing.are_disjoint(access, self._stored(memory).access):
+                passed += 1
+                is_far = passed > _PASSED_ONE_BY_ONE
+                memory = self._stretches.past(memory, access) if is_far else memory.args[0]
+                continue
+            try:
+                layer = self._layer(span, memory)
+            except _Split:
+                value = self._halves(memory, space, span, wanted)
+                break
+            if layer is None:
+                layers += self._own_value(span, memory)
+                break
+            layers.append(layer)
+            if layer.hit.fixed:
+                missing = terms.and_(missing, terms.not_(layer.hit))
+            if missing is terms.false:
+                value = layers.pop().value
+                break
             memory = memory.args[0]
         value = value or self._from(memory, space, span)
         for hit, supplied in reversed(layers):

@@ -59,6 +59,27 @@ def test_accesses_parted_by_assumptions_match_the_emulator(seed):
     assert_terms_match_emulator(code, "gfx1100", seed, assume=assume_apart)
 
 
+@pytest.mark.parametrize("seed", range(24))
+def test_a_load_finds_its_store_far_down_a_chain(seed):
+    rng = random.Random(seed)
+    family, bases = [("ds", [""]), ("scratch", [", off"]), ("global", [", s[0:1]", ", s[2:3]"])][
+        seed % 3
+    ]
+    stride, lines = rng.choice([0, 0, 1024]), ["v_mbcnt_lo_u32_b32 v7, -1, 0"]
+    lines = ["s_mov_b32 exec_lo, -1", *lines, f"v_mul_u32_u24 v2, {stride}, v7"]
+    offsets = sorted(rng.sample(range(0, 200, 2), 40), reverse=rng.random() < 0.5)
+    for offset in offsets:
+        if rng.random() < 0.1:
+            lines.append(f"s_mov_b32 exec_lo, {rng.choice(['-1', 's8'])}")
+        size, base = rng.choice(["b8", "b16", "b32"]), rng.choices(bases, [9, 1][: len(bases)])[0]
+        lines.append(f"{family}_store_{size} v2, v{8 + offset}{base} offset:{offset}")
+    for number, offset in enumerate(offsets):
+        at = offset + rng.randrange(4)
+        lines.append(f"{family}_load_u8 v{210 + number}, v2{bases[0]} offset:{at}")
+    assume = assume_apart if family == "global" and not stride else None
+    assert_terms_match_emulator("\n".join(lines), "gfx1100", seed, assume=assume)
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_lowered_loads_match_the_emulator(seed):
     code = random_accesses(random.Random(seed), 4, atomics=("add", "max"))
