@@ -9,7 +9,7 @@ from statistics import median
 from tabulate import tabulate
 
 from benchmarks.processes import prove
-from benchmarks.workloads import GENERATORS, memory, peepholes, schedules
+from benchmarks.workloads import GENERATORS, branches, memory, peepholes, schedules
 from benchmarks.workloads.pairs import Workload, proof_file
 
 GROWING: dict[str, tuple[Callable[[Random, bool, int], Workload], int]] = {
@@ -17,6 +17,7 @@ GROWING: dict[str, tuple[Callable[[Random, bool, int], Workload], int]] = {
     "peepholes-cross-lane": (partial(peepholes.chain, rules=peepholes.CROSS_LANE), 850),
     "identities": (partial(peepholes.chain, rules=peepholes.IDENTITIES), 720),
     "rescheduled": (schedules.rescheduled, 2000),
+    "if-conversion": (branches.if_conversion, 340),
     "tiled-transpose": (memory.tiled_transpose, 25),
     "update-in-place": (memory.update_in_place, 400),
     "rescheduled-kernel": (memory.rescheduled_kernel, 500),

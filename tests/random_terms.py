@@ -75,6 +75,7 @@ class RandomTerms:
             self.with_carry,
             self.chosen_by_order,
             self.skipped_write,
+            self.writes_under_parts,
         ]
         node = random.choice(makers)()
         self.pool[node.width].append(node)
@@ -91,6 +92,19 @@ class RandomTerms:
             return graph.select(empty, graph.ballot(old), graph.ballot(graph.or_(old, on)))
         joined = graph.select(empty, self.random.choice([old, new]), graph.select(on, new, old))
         return graph.select(on, graph.make("when", on, joined), joined)
+
+    def writes_under_parts(self):
+        """Writes to one register under a mask and its parts, some of what it already holds."""
+        graph, random = self.graph, self.random
+        whole, test, other = (self.operand(1) for _ in range(3))
+        parts = [graph.and_(whole, each) for each in (test, graph.not_(test), other)]
+        register = self.operand(32)
+        for mask in random.choices([whole, whole, *parts, graph.not_(test)], k=3):
+            kept, new = graph.make("when", random.choice([mask, whole]), register), self.operand(32)
+            arms = random.sample([kept, new], 2)
+            value = random.choice([new, new, kept, graph.select(other, *arms)])
+            register = graph.select(mask, value, register)
+        return register
 
     def chosen_by_order(self):
         """A choice between what was compared: whole or half of it, and perhaps under a mask."""

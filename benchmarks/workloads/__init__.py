@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from random import Random
 
-from benchmarks.workloads import arithmetic, lanes, memory, peepholes, schedules
+from benchmarks.workloads import arithmetic, branches, lanes, memory, peepholes, schedules
 from benchmarks.workloads.pairs import Workload
 
 GENERATORS: dict[str, Callable[[Random, bool], Workload]] = {
@@ -27,6 +27,7 @@ GENERATORS: dict[str, Callable[[Random, bool], Workload]] = {
     "peepholes-100-one-rare-input": partial(peepholes.rare_input, steps=100),
     "identities-100": partial(peepholes.chain, steps=100, rules=peepholes.IDENTITIES),
     "rescheduled-200": partial(schedules.rescheduled, length=200),
+    "if-conversion-50": partial(branches.if_conversion, blocks=50),
     "tiled-transpose-16": partial(memory.tiled_transpose, tiles=16),
     "tiled-transpose-64": partial(memory.tiled_transpose, tiles=64),
     "update-in-place-64": partial(memory.update_in_place, rows=64),

@@ -2,7 +2,7 @@
 
 from smtsem.core.ops import MOVES_BITS, Op, identity, ones
 from smtsem.graph import Node, placed_parts, settled
-from smtsem.terms.base import Rewriter, Rule
+from smtsem.terms.base import Rewriter, Rule, TruthTable
 from smtsem.terms.bitwise import BITWISE, aligned, truth_table
 from smtsem.terms.segments import by_halves
 from smtsem.terms.sums import sum_of
@@ -74,15 +74,16 @@ def _select(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
         return arm
     if condition.name == "not":
         return terms.select(condition.args[0], b, a)
-    if b.name == "select" and b.args[0] is condition:
-        return terms.select(condition, a, b.args[2])
-    if a.name == "select":
-        if a.args[0] is condition:
-            return terms.select(condition, a.args[1], b)
-        if a.args[2] is b and op.width:
-            return terms.select(terms.and_(condition, a.args[0]), a.args[1], b)
-        if a.args[1] is b and op.width:
-            return terms.select(terms.and_(condition, terms.not_(a.args[0])), a.args[2], b)
+    if a.name == "select" and a.args[0] is condition:
+        return terms.select(condition, a.args[1], b)
+    if op.width and (narrower := _changes_only(terms, condition, a, b)):
+        return narrower
+    if b.name == "select":
+        earlier = b.args[0]
+        if earlier is condition or (earlier.name == "and" and condition in earlier.args):
+            return terms.select(condition, a, b.args[2])
+        if op.width and (both_ways := _if_else(terms, condition, a, b)):
+            return both_ways
     resolves = terms.has_assumptions and condition.varying and _reads_stores(a)
     if resolves and (resolved := terms.make("when", condition, a)) is not a:
         return terms.select(condition, resolved, b)
@@ -101,6 +102,36 @@ def _select(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
             return terms.select(guard, extreme, b)
     if op.width == 64 and (condition.varying or a.varying or b.varying):
         return by_halves(terms, "select", args)
+    return None
+
+
+def _changes_only(terms: Rewriter, mask: Node, value: Node, old: Node) -> Node | None:
+    """A masked write, less the lanes in which it puts back what the register held."""
+    if value.name != "select" and old.name != "select":
+        return None
+    read = Op("when", old.width), (mask, old)
+    kept = old, terms.apply(*read) if terms.was_asked_for(*read) else old
+    if value in kept:
+        return old
+    if value.name == "select" and value.args[2] in kept:
+        return terms.select(terms.and_(mask, value.args[0]), value.args[1], old)
+    if value.name == "select" and value.args[1] in kept:
+        return terms.select(terms.and_(mask, terms.not_(value.args[0])), value.args[2], old)
+    return None
+
+
+def _if_else(terms: Rewriter, mask: Node, value: Node, earlier: Node) -> Node | None:
+    """Writes under the two parts of a mask, as one write of a choice under all of it."""
+    first, taken, old = earlier.args
+    parts = first.name == "and" and aligned(truth_table(terms, first), truth_table(terms, mask))
+    if not parts or parts[1] & parts[2]:
+        return None
+    union = TruthTable(tuple(parts[0]), parts[1] | parts[2])
+    for whole, test in (first.args, first.args[::-1]):
+        both = aligned(union, truth_table(terms, whole))
+        if both and both[1] == both[2]:
+            choice = terms.select(terms.make("when", whole, test), taken, value)
+            return terms.select(whole, choice, old)
     return None
 
 
@@ -181,6 +212,14 @@ def _reads_stores(value: Node) -> bool:
     return value.name in MOVES_BITS and any(map(_reads_stores, value.args))
 
 
+def _oldest_conjunct(mask: Node) -> Node:
+    for _ in range(_MOST_CONJUNCTS):
+        if mask.name != "and":
+            break
+        mask = mask.args[0]
+    return mask
+
+
 def _when(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
     given, value = args
     if given.value is not None or terms.depth > _DEEPEST_WHEN:
@@ -197,6 +236,10 @@ def _when(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
         return terms.apply(value.op, tuple([terms.make("when", given, x) for x in value.args]))
     if value.name != "select":
         return value
+    # Each new mask looks only so deep, while the outermost has met the whole history.
+    outer = _oldest_conjunct(given)
+    if outer is not given and (simpler := terms.make("when", outer, value)) is not value:
+        return terms.make("when", given, simpler)
     condition = terms.make("when", given, value.args[0])
     if condition.value is not None:
         return terms.make("when", given, value.args[1 if condition.value else 2])
