@@ -36,6 +36,8 @@ THOROUGH = Thoroughness(
 )
 _CANDIDATES = 3
 _QUERIES_FOR_A_PAIR = 3
+_SECOND_TRY = 0.5
+"""The effort for a first pair on which the solver gave up."""
 
 
 class Signatures:
@@ -159,14 +161,17 @@ class Sweeper:
         if self._solve(a, b, cut):
             return True
         tight = self.tester.tightened(a, b, cut) if self._too_hard else cut
-        return tight != cut and self._solve(a, b, tight)
+        if tight != cut and self._solve(a, b, tight):
+            return True
+        # A missed merge makes all the pairs above it fail too, and more slowly.
+        return self._too_hard and not self._failures and self._solve(a, b, tight, _SECOND_TRY)
 
-    def _solve(self, a: Node, b: Node, cut: Cut) -> bool:
+    def _solve(self, a: Node, b: Node, cut: Cut, effort: float = 0) -> bool:
         premises = self.premises.about(cone([a, b], cut))
         goal = self.terms.plain_equality(a, b)
         for exact_arithmetic in (False, True):
             question = Question(goal, premises, cut, exact_arithmetic=exact_arithmetic)
-            reply = ask(question, self.terms.wave, self.solver, self._level.effort)
+            reply = ask(question, self.terms.wave, self.solver, max(effort, self._level.effort))
             if reply.status is not Status.SAT or not reply.freed_arithmetic:
                 break
         self._too_hard = reply.status is Status.UNKNOWN

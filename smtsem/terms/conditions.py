@@ -8,6 +8,7 @@ from smtsem.terms.segments import by_halves
 from smtsem.terms.sums import sum_of
 
 _DEEPEST_WHEN = 24
+_DEEPEST_NARROW = 8
 _DEEPEST_BOUND = 3
 _MOST_CONJUNCTS = 64
 
@@ -220,6 +221,12 @@ def _oldest_conjunct(mask: Node) -> Node:
     return mask
 
 
+def _adds_only_later_tests(terms: Rewriter, mask: Node, outer: Node, value: Node) -> bool:
+    """If so, no select in the value is on one of them."""
+    added = set(truth_table(terms, mask).atoms).difference(truth_table(terms, outer).atoms)
+    return all(x.index > value.index and x.name not in ("lanebit", *BITWISE) for x in added)
+
+
 def _when(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
     given, value = args
     if given.value is not None or terms.depth > _DEEPEST_WHEN:
@@ -238,8 +245,12 @@ def _when(terms: Rewriter, op: Op, args: tuple[Node, ...]) -> Node | None:
         return value
     # Each new mask looks only so deep, while the outermost has met the whole history.
     outer = _oldest_conjunct(given)
-    if outer is not given and (simpler := terms.make("when", outer, value)) is not value:
-        return terms.make("when", given, simpler)
+    if outer is not given:
+        simpler = terms.make("when", outer, value)
+        if terms.depth > _DEEPEST_NARROW or _adds_only_later_tests(terms, given, outer, value):
+            return simpler
+        if simpler is not value:
+            return terms.make("when", given, simpler)
     condition = terms.make("when", given, value.args[0])
     if condition.value is not None:
         return terms.make("when", given, value.args[1 if condition.value else 2])
