@@ -36,6 +36,8 @@ THOROUGH = Thoroughness(
 )
 _CANDIDATES = 3
 _QUERIES_FOR_A_PAIR = 3
+_TIGHTENED_FIRST = range(11, 33)
+"""The sizes of a pair at which tightening its cut costs less than it saves."""
 _SECOND_TRY = 0.5
 """The effort for a first pair on which the solver gave up."""
 
@@ -158,13 +160,24 @@ class Sweeper:
     def _equal_under(self, a: Node, b: Node, cut: Cut) -> bool | None:
         if not self.tester.agree(a, b, cut, self._level.most_blind):
             return None
-        if self._solve(a, b, cut):
+        is_cheap = len(cone([a, b], cut)) in _TIGHTENED_FIRST
+        if (is_cheap and self._equal_higher(a, b, cut)) or self._solve(a, b, cut):
             return True
         tight = self.tester.tightened(a, b, cut) if self._too_hard else cut
         if tight != cut and self._solve(a, b, tight):
             return True
         # A missed merge makes all the pairs above it fail too, and more slowly.
         return self._too_hard and not self._failures and self._solve(a, b, tight, _SECOND_TRY)
+
+    def _equal_higher(self, a: Node, b: Node, cut: Cut) -> bool:
+        """Without what one identity happens to stand on, its many uses have one shape."""
+        tight = self.tester.tightened(a, b, cut)
+        if tight == cut:
+            return False
+        key = shape(a, b, tight, self.premises.nodes)
+        if key not in self._shapes:
+            self._shapes[key] = self._solve(a, b, tight)
+        return bool(self._shapes[key])
 
     def _solve(self, a: Node, b: Node, cut: Cut, effort: float = 0) -> bool:
         premises = self.premises.about(cone([a, b], cut))
