@@ -8,10 +8,17 @@ from random import Random
 from tabulate import tabulate
 
 from benchmarks.processes import SMTSEM, fastest, measure
-from benchmarks.workloads.arithmetic import branches_to_select
 from benchmarks.workloads.lanes import swap_lowering
+from benchmarks.workloads.pairs import pair
 
 PROOFS = Path(__file__).parent.parent / "proofs"
+_SUM = pair(
+    ["v_and_b32 v20, v0, v1; v_or_b32 v2, v0, v1; v_add_u32 v2, v20, v2"],
+    ["v_add_u32 v2, v0, v1"],
+    wrong=False,
+    scratch=["v20"],
+)
+"""No normal form settles this, so Z3 is loaded and asked."""
 
 
 def start_up(folder: Path) -> str:
@@ -19,9 +26,8 @@ def start_up(folder: Path) -> str:
     commands: dict[str, list[str | Path]] = {
         "`import z3, numpy, lark`": [sys.executable, "-c", "import z3, numpy, lark"]
     }
-    for name, generate in (("no query", swap_lowering), ("one query", branches_to_select)):
-        workload = generate(Random(0), False)
-        files = [folder / f"{generate.__name__}-{side}.s" for side in ("before", "after")]
+    for name, workload in (("no query", swap_lowering(Random(0), False)), ("one query", _SUM)):
+        files = [folder / f"{name}-{side}.s" for side in ("before", "after")]
         files[0].write_text(workload["before.asm"])
         files[1].write_text(workload["after.asm"])
         options = [f"--scratch={each}" for each in workload["scratch"]]

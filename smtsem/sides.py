@@ -9,7 +9,6 @@ from smtsem.core.proof import Proof, Side
 from smtsem.core.targets import Machine, machine_for, target_named, wave_sizes
 from smtsem.holes import Hole
 from smtsem.listings import Listing, read_listing
-from smtsem.pseudocode.wave import read_pseudocode
 
 MACHINE_CODE = ("asm", "object", "words")
 PORTABLE = ("llvm", "ptx")
@@ -30,6 +29,8 @@ def program_of(
     if side.language in MACHINE_CODE:
         return read_assembly(listing.source, machine, holes)
     if side.language == "pseudocode":
+        from smtsem.pseudocode.wave import read_pseudocode
+
         return read_pseudocode(listing.source, machine, holes)
     raise Unsupported(f"running {side.language} by itself", side.source.start)
 

@@ -19,8 +19,6 @@ from smtsem.prover.bindings import bind_inputs
 from smtsem.prover.opaque import APPROXIMATE
 from smtsem.prover.oracle import Oracle
 from smtsem.prover.prover import Prover
-from smtsem.prover.regrouping import RULE as REGROUPING
-from smtsem.prover.regrouping import regrouped
 from smtsem.prover.shrink import shrink
 from smtsem.prover.solver import Solver
 from smtsem.simulation import Inputs, Simulation, holds
@@ -173,10 +171,12 @@ class Refinement:
 
     def _falsify_regrouped(self, goals: list[Node]) -> Inputs | None:
         """A counterexample must differ in which numbers are summed, as well as in its result."""
+        from smtsem.prover.regrouping import RULE, regrouped
+
         loose = regrouped(self.terms, goals)
         if loose == goals:
             return self._falsify(goals)
-        self.rules.add(REGROUPING)
+        self.rules.add(RULE)
         with suppress(Undecided):
             if self.prover.falsify(loose) is None:
                 return None

@@ -36,7 +36,8 @@ class Op(NamedTuple):
 MEMORY_WIDTH = 0
 """The width of a value that is a whole address space."""
 
-IDEMPOTENT = ("and", "or", "umin", "umax", "smin", "smax")
+EXTREMES = ("umin", "umax", "smin", "smax")
+IDEMPOTENT = ("and", "or", *EXTREMES)
 ACCUMULATING = ("add", "xor", *IDEMPOTENT)
 """The associative operations by which lanes are commonly reduced."""
 COMMUTATIVE = frozenset([*ACCUMULATING, "mul", "mulhi", "eq", "fadd", "fmul"])

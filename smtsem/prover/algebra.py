@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from smtsem.core.ops import EXTREMES
 from smtsem.graph import Node, cone
+from smtsem.prover.cases import same_in_each_case
 from smtsem.prover.cuts import Cut, shared_cut
 from smtsem.prover.networks import same_network
 from smtsem.prover.polynomials import same_polynomial
@@ -10,8 +12,7 @@ from smtsem.prover.reductions import same_reduction
 from smtsem.prover.solver import Solver
 from smtsem.terms import Terms
 
-_EXTREMES = ("umin", "umax", "smin", "smax")
-_COUNTING_HELPS = ("gather", "popcount", *_EXTREMES)
+_COUNTING_HELPS = ("gather", "popcount", *EXTREMES)
 _NEAR = 200
 
 
@@ -19,8 +20,10 @@ def equal_by_algebra(terms: Terms, a: Node, b: Node, shared: Cut | None) -> bool
     """True only if they are equal in every lane. `shared` is where their histories meet."""
     if shared is None:
         return same_reduction(terms, a, b)
-    inside = (node for node in cone([a, b], shared) if node not in shared)
-    if any(node.name in _COUNTING_HELPS for node in inside) and same_reduction(terms, a, b):
+    inside = {node.name for node in cone([a, b], shared) if node not in shared}
+    if inside.intersection(EXTREMES) and same_in_each_case(terms, a, b, shared):
+        return True
+    if inside.intersection(_COUNTING_HELPS) and same_reduction(terms, a, b):
         return True
     return same_polynomial(a, b, shared) or (bool(shared) and same_polynomial(a, b))
 
@@ -66,7 +69,7 @@ def _as_some_lane(terms: Terms, never: Node) -> list[tuple[Node, ...]]:
     if test.name != "eq":
         return []
     value, lanes = sorted(test.args, key=lambda each: each.varying)
-    return [(value, terms.across_lanes(name, lanes)) for name in _EXTREMES if not value.varying]
+    return [(value, terms.across_lanes(name, lanes)) for name in EXTREMES if not value.varying]
 
 
 def _with_sources(a: Node, b: Node) -> Iterator[tuple[Node, Node]]:

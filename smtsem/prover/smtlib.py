@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
-from smtsem.core.ops import Op, ones
+from smtsem.core.ops import EXTREMES, Op, ones
 from smtsem.graph import Node
 from smtsem.prover.solver import Query
 
@@ -59,7 +59,7 @@ def _joined(parts: list[str]) -> str:
 TEXT: dict[str, Callable[[Op, list[str]], str]] = {
     **dict.fromkeys(_SAME_NAME, lambda op, args: f"(bv{op.name} {' '.join(args)})"),
     "concat": lambda _, args: _joined(args),
-    **dict.fromkeys(["umin", "umax", "smin", "smax"], _extreme),
+    **dict.fromkeys(EXTREMES, _extreme),
     "extract": lambda op, args: _bits(args[0], op.params[0], op.width),
     "zext": lambda op, args: f"((_ zero_extend {op.width - op.params[0]}) {args[0]})",
     "sext": lambda op, args: f"((_ sign_extend {op.width - op.params[0]}) {args[0]})",

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import smtsem.specs
 from smtsem.core.errors import InputError, Position, Source
 from smtsem.core.targets import target_set
-from smtsem.pseudocode.stored import Table, packed, stored_table, unpacked
+from smtsem.pseudocode.stored import Packing, Table, stored_table
 from smtsem.pseudocode.syntax import Syntax, parse
 
 SPECS = Path(smtsem.specs.__file__).parent
@@ -112,6 +112,7 @@ def _check_gap(text: str, start: Position) -> None:
 
 _Versions = list[tuple[str, Definition]]
 """The definitions of one name, each with its targets."""
+_PACKING = Packing(Definition, Parameter, Position, Source, Syntax)
 
 
 class Library:
@@ -141,14 +142,15 @@ class Library:
             for _, definition in versions if kind != "rule" else ():
                 with suppress(InputError):  # reported if the definition is used
                     _ = definition.parameters, definition.traits, definition.body
-        return {key: packed(versions) for key, versions in self._index.items()}
+        return {key: _PACKING.packed(versions) for key, versions in self._index.items()}
 
     def _versions(self, kind: str, name: str) -> _Versions:
         key = kind, name
         if key not in self._used:
             if key not in (self._stored or self._index):
                 return []
-            self._used[key] = unpacked(self._stored[key]) if self._stored else self._index[key]
+            stored = self._stored
+            self._used[key] = _PACKING.unpacked(stored[key]) if stored else self._index[key]
         return self._used[key]
 
     def find(self, kind: str, name: str, target: str) -> Definition | None:

@@ -7,7 +7,6 @@ import hashlib
 import io
 import pickle
 import time
-import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -23,22 +22,35 @@ _READERS = ("grammar.lark", "syntax.py", "library.py", "stored.py", "../core/err
 _KEPT_SECONDS = 14 * 24 * 3600
 
 
-class _Pickler(pickle.Pickler):
-    def reducer_override(self, value: Any) -> Any:
-        """A named tuple is rebuilt without its constructor, which is written in Python."""
-        if isinstance(value, tuple):
-            return tuple.__new__, (type(value), tuple(value))
-        return NotImplemented
+class Packing:
+    """Pickles that load quickly: `classes` go by their number, and so need no import."""
 
+    def __init__(self, *classes: type) -> None:
+        known = [tuple.__new__, *classes]
+        numbers = {id(each): number for number, each in enumerate(known)}
 
-def packed(entry: object) -> bytes:
-    content = io.BytesIO()
-    _Pickler(content).dump(entry)
-    return zlib.compress(content.getvalue(), 1)
+        class Pickler(pickle.Pickler):
+            def persistent_id(self, value: object) -> int | None:
+                return numbers.get(id(value))
 
+            def reducer_override(self, value: Any) -> Any:
+                """A named tuple is rebuilt without its constructor, which is written in Python."""
+                if isinstance(value, tuple):
+                    return tuple.__new__, (type(value), tuple(value))
+                return NotImplemented
 
-def unpacked(content: bytes) -> Any:
-    return pickle.loads(zlib.decompress(content))
+        class Unpickler(pickle.Unpickler):
+            persistent_load = known.__getitem__  # type: ignore[assignment]
+
+        self._pickler, self._unpickler = Pickler, Unpickler
+
+    def packed(self, entry: object) -> bytes:
+        content = io.BytesIO()
+        self._pickler(content).dump(entry)
+        return content.getvalue()
+
+    def unpacked(self, content: bytes) -> Any:
+        return self._unpickler(io.BytesIO(content)).load()
 
 
 def stored_table(texts: Iterable[str], build: Callable[[], Table]) -> Table | None:

@@ -1,6 +1,6 @@
 """Comparisons, selects, and what a mask says about the values under it."""
 
-from smtsem.core.ops import MOVES_BITS, Op, identity, ones
+from smtsem.core.ops import EXTREMES, MOVES_BITS, Op, identity, ones
 from smtsem.graph import Node, placed_parts, settled
 from smtsem.terms.base import Rewriter, Rule, TruthTable
 from smtsem.terms.bitwise import BITWISE, aligned, truth_table
@@ -261,7 +261,7 @@ RULES: dict[str, Rule] = {
     "eq": _equal,
     "ult": _less,
     "slt": _less,
-    **dict.fromkeys(["umin", "umax", "smin", "smax"], _extreme),
+    **dict.fromkeys(EXTREMES, _extreme),
     "select": _select,
     "when": _when,
     "same_memory": lambda terms, _, args: terms.true if args[0] is args[1] else None,

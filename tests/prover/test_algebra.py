@@ -13,6 +13,7 @@ from smtsem.core.errors import Source
 from smtsem.core.locations import Location
 from smtsem.core.settings import Settings
 from smtsem.proof_files.reader import proofs_in_toml
+from smtsem.prover.cases import same_in_each_case
 from smtsem.prover.networks import same_network
 from smtsem.prover.polynomials import same_polynomial
 from smtsem.prover.reductions import same_reduction
@@ -195,7 +196,22 @@ def disguised(terms, random, leaves):
     return outer(terms.in_first_lane(value))
 
 
+def distance(terms, random, leaves):
+    """By extremes or by a test, of this lane's values or of its neighbour's."""
+    order, (x, y) = random.choice("us"), random.sample(leaves, 2)
+    lane = terms.make("xor", terms.lane, terms.const(random.randrange(2), 32))
+
+    def minus(a, b):
+        return terms.make("sub", terms.gather(a, lane), terms.gather(b, lane))
+
+    if random.random() < 0.5:
+        return minus(*[terms.make(order + end, x, y) for end in random.sample(["max", "min"], 2)])
+    arms = random.sample([minus(x, y), minus(y, x)], 2)
+    return terms.select(terms.compare(f"{order}lt", x, y), *arms)
+
+
 LAWS = {
+    distance: lambda terms, a, b: same_in_each_case(terms, a, b, ()),
     disguised: same_reduction,
     polynomial: lambda terms, a, b: same_polynomial(a, b),
     network: lambda terms, a, b: same_network(64, a, b, Solver(Settings()), 1),
