@@ -22,6 +22,8 @@ from smtsem.listings.module import (
 
 _OFFSET = re.compile(r"-?(?:0|[1-9]\d{0,4}|0[xX][0-9a-fA-F]{1,4})")
 _PLAIN_SYMBOL = re.compile(SYMBOL)
+_MOST_SHARED = 250_000
+"""Lines that count again for another function, whose work would grow with their square."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Selector:
     def functions(self) -> dict[str, range]:
         """In the file's order. Code that no symbol leads to has the empty name."""
         found: dict[str, range] = {}
-        covered = 0
+        covered = shared = 0
         declares_any = not self.module.functions.isdisjoint(self.module.labels)
         for index, line in enumerate(self.lines):
             names = self._symbols_at(index)
@@ -64,7 +66,11 @@ class Selector:
                 if name in found:
                     raise InputError("this code belongs to no function", line.position)
                 found[name] = self.extent(index, name)
+                shared += max(min(covered, found[name].stop) - index, 0)
                 covered = max(covered, found[name].stop)
+                if shared > _MOST_SHARED:
+                    message = f"functions run on into each other for over {_MOST_SHARED} lines"
+                    raise InputError(message, line.position)
         return {name: span for name, span in found.items() if not self._is_table(name, span)}
 
     def enclosing(self, index: int) -> str:

@@ -40,7 +40,7 @@ class Packing:
                 return NotImplemented
 
         class Unpickler(pickle.Unpickler):
-            persistent_load = known.__getitem__  # type: ignore[assignment]
+            persistent_load = known.__getitem__
 
         self._pickler, self._unpickler = Pickler, Unpickler
 

@@ -12,6 +12,7 @@ from smtsem.core.grammars import load_parser, syntax_error
 
 NESTING_LIMIT = 200
 WORD_LIMIT = 2048
+LINE_LIMIT = 1 << 16
 _FOREIGN = {"and": "&&", "or": "||", "not": "!", "elif": "elsif", "end": "endif or endfor"}
 """Words of other languages, and ours for them."""
 _LEVELS = ("||", "&&", "|", "^", "&", "== != <>", "< <= > >=", "<< >>", "+ -", "* / %")
@@ -68,6 +69,10 @@ def parse(source: Source, start: str = "block") -> Syntax:
                 raise InputError(f"a word has more than {WORD_LIMIT} characters", position)
         return Syntax(str(tree.data), str(token or ""), tuple(parts), position)
 
+    for number, line in enumerate(source.text.split("\n"), 1):
+        if len(line) > LINE_LIMIT:
+            message = f"a line has more than {LINE_LIMIT} characters"
+            raise InputError(message, source.position(number))
     try:
         return convert(parser().parse(source.text, start=start), 0)
     except lark.UnexpectedInput as error:

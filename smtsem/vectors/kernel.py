@@ -32,6 +32,8 @@ from smtsem.emulator.arrays import integers
 from smtsem.emulator.states import spaces_from_json, state_from_json
 from smtsem.listings import Listing
 from smtsem.listings.descriptor import mode_fields
+from smtsem.pseudocode.lowering import Lowering
+from smtsem.pseudocode.values import static
 from smtsem.waits.alone import check_listing
 
 ROW_BYTES = 256
@@ -240,4 +242,4 @@ class _Writer:
 
 
 def _lds_size(machine: Machine) -> int:
-    return (160 if machine.target == "gfx950" else 64) << 10
+    return static(Lowering(machine).call("lds_capacity"), "the size of LDS")

@@ -255,3 +255,13 @@ def test_damaged_files_give_a_listing_or_a_message():
         except SmtsemError as error:
             outcomes.add(type(error).__name__)
     assert outcomes == {"Listing", "InputError", "Unsupported"}
+
+
+def test_functions_may_run_on_into_each_other_up_to_a_limit():
+    def names(count):
+        text = "".join(f".type f{n},@function\nf{n}:\ns_nop 0\n" for n in range(count))
+        return function_names(Side("asm", Source(text)), "gfx942")
+
+    assert names(3) == ["f0", "f1", "f2"]
+    with pytest.raises(InputError, match="run on into each other"):
+        names(5000)

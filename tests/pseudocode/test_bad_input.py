@@ -96,6 +96,7 @@ def test_damaged_text_is_read_or_refused_at_a_position(read, text):
         (side, "VGPR[laneId][0] = 1", "loop over laneId"),
         (side, "SGPR[0] = MEM[0].b32", 'use load("memory"'),
         (side, "SGPR[0] = 0x" + "9" * 9999, "more than 2048 characters"),
+        (side, "SGPR[0] = " + "1 + " * 99999 + "1", "more than 65536 characters"),
         (filled, "${" + "9" * 9999 + "}", "more than 2048 characters"),
         (filled, "${4095 ** 4095}", "more than 8192 bits"),
         (filled, "${(1 << 4096) * (1 << 4096)}", "more than 8192 bits"),
