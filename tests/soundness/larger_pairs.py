@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from benchmarks.workloads import arithmetic, lanes
+from benchmarks.workloads import arithmetic, branches, lanes, memory
 from smtsem.core.errors import Source
 from smtsem.core.targets import machine_for
 from smtsem.core.tools import find_tool
@@ -16,6 +16,9 @@ _WORKLOADS = [
     lanes.dynamic_shuffle,
     arithmetic.byte_permute,
     arithmetic.multiply_add,
+    arithmetic.branches_to_select,
+    partial(branches.if_conversion, blocks=5),
+    partial(memory.update_in_place, rows=10),
     *[partial(each, operations=lanes.SUMS) for each in (lanes.reduction, lanes.scan)],
     *[partial(each, operations=lanes.EXTREMES) for each in (lanes.reduction, lanes.scan)],
 ]
