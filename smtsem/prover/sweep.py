@@ -38,6 +38,7 @@ _CANDIDATES = 3
 _QUERIES_FOR_A_PAIR = 3
 _TIGHTENED_FIRST = range(11, 33)
 """The sizes of a pair at which tightening its cut costs less than it saves."""
+_LONG = 2000
 _SECOND_TRY = 0.5
 """The effort for a first pair on which the solver gave up."""
 
@@ -68,6 +69,7 @@ class Sweeper:
         self.terms, self.premises, self.solver, self.tester = terms, premises, solver, tester
         self._level = QUICK
         self._failures = 0
+        self._is_long = False
         self._too_hard = False
         """Whether the solver gave up on this pair, as it then would under any deeper cut."""
         self._shapes: dict[Hashable, bool | None] = {}
@@ -90,7 +92,9 @@ class Sweeper:
         swept: dict[Node, Node] = {}
         settled: dict[Node, Node] = {}
         classes: dict[Hashable, list[Node]] = {}
-        for node in cone(goals):
+        nodes = cone(goals)
+        self._is_long = len(nodes) > _LONG
+        for node in nodes:
             rebuilt = self.terms.rebuild(node, tuple([swept[arg] for arg in node.args]))
             if rebuilt not in settled:
                 signature = seen.of.get(node)
@@ -160,31 +164,32 @@ class Sweeper:
     def _equal_under(self, a: Node, b: Node, cut: Cut) -> bool | None:
         if not self.tester.agree(a, b, cut, self._level.most_blind):
             return None
-        is_cheap = len(cone([a, b], cut)) in _TIGHTENED_FIRST
-        if (is_cheap and self._equal_higher(a, b, cut)) or self._solve(a, b, cut):
+        effort = self._level.effort
+        if self._equal_higher(a, b, cut) or self._solve(a, b, cut, effort):
             return True
         tight = self.tester.tightened(a, b, cut) if self._too_hard else cut
-        if tight != cut and self._solve(a, b, tight):
+        if tight != cut and self._solve(a, b, tight, effort):
             return True
-        # A missed merge makes all the pairs above it fail too, and more slowly.
-        return self._too_hard and not self._failures and self._solve(a, b, tight, _SECOND_TRY)
+        # In a long program, a missed merge makes many pairs above it fail too, and more slowly.
+        is_costly = self._is_long and not self._failures and effort < _SECOND_TRY
+        return self._too_hard and is_costly and self._solve(a, b, tight, _SECOND_TRY)
 
     def _equal_higher(self, a: Node, b: Node, cut: Cut) -> bool:
         """Without what one identity happens to stand on, its many uses have one shape."""
-        tight = self.tester.tightened(a, b, cut)
-        if tight == cut:
+        if len(cone([a, b], cut)) not in _TIGHTENED_FIRST:
             return False
+        tight = self.tester.tightened(a, b, cut)
         key = shape(a, b, tight, self.premises.nodes)
-        if key not in self._shapes:
-            self._shapes[key] = self._solve(a, b, tight)
-        return bool(self._shapes[key])
+        if tight != cut and key not in self._shapes and self._solve(a, b, tight, ACROSS.effort):
+            self._shapes[key] = True
+        return bool(self._shapes.get(key))
 
-    def _solve(self, a: Node, b: Node, cut: Cut, effort: float = 0) -> bool:
+    def _solve(self, a: Node, b: Node, cut: Cut, effort: float) -> bool:
         premises = self.premises.about(cone([a, b], cut))
         goal = self.terms.plain_equality(a, b)
         for exact_arithmetic in (False, True):
             question = Question(goal, premises, cut, exact_arithmetic=exact_arithmetic)
-            reply = ask(question, self.terms.wave, self.solver, max(effort, self._level.effort))
+            reply = ask(question, self.terms.wave, self.solver, effort)
             if reply.status is not Status.SAT or not reply.freed_arithmetic:
                 break
         self._too_hard = reply.status is Status.UNKNOWN
