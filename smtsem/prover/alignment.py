@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from smtsem.graph import Node, Where, cone
 from smtsem.terms import Terms
-from smtsem.terms.conditions import flags_cleared_by
+from smtsem.terms.masks import flags_cleared_by
 
 _MOST_POINTERS = 32
 _MOST_OPTIONS = 4

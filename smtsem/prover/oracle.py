@@ -11,7 +11,7 @@ from smtsem.prover.queries import Question, Reply, ask
 from smtsem.prover.samples import Sampler
 from smtsem.prover.solver import Status
 from smtsem.simulation import Inputs
-from smtsem.terms.conditions import flags_cleared_by
+from smtsem.terms.masks import flags_cleared_by
 
 _EFFORT = 1.0
 _FEW_PREMISES = 4

@@ -11,7 +11,7 @@ from smtsem.core.ops import Op, ones
 from smtsem.graph import Node
 from smtsem.memory import SAME_MEMORY
 from smtsem.terms.base import Rewriter
-from smtsem.terms.conditions import decided
+from smtsem.terms.masks import decided
 from smtsem.terms.memory_aliasing import Access, Aliasing
 from smtsem.terms.memory_atomics import Atomics
 from smtsem.terms.memory_loads import Loads

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from smtsem.core.locations import Location
 from smtsem.core.ops import COMMUTATIVE, Op
 from smtsem.graph import Node, cone
-from smtsem.terms import bitwise, conditions, floats, lanes, products, slices, sums
+from smtsem.terms import bitwise, conditions, floats, lanes, masks, products, slices, sums
 from smtsem.terms.base import Rewriter
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ RULES = (
     | conditions.RULES
     | floats.RULES
     | lanes.RULES
+    | masks.RULES
     | products.RULES
     | slices.RULES
     | sums.RULES

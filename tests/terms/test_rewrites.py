@@ -15,9 +15,9 @@ from smtsem.core.locations import Location
 from smtsem.core.ops import Op
 from smtsem.prover.samples import Sampler
 from smtsem.simulation import Simulation
-from smtsem.terms import Terms, bitwise, conditions, lanes, products, segments, slices, sums
+from smtsem.terms import Terms, bitwise, conditions, lanes, masks, products, segments, slices, sums
 
-MODULES = (bitwise, conditions, lanes, products, segments, slices, sums)
+MODULES = (bitwise, conditions, lanes, masks, products, segments, slices, sums)
 FEWEST_SEEDS, MOST_SEEDS = 150, 1000
 
 
