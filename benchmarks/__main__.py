@@ -30,7 +30,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         parts: dict[str, Callable[[], str]] = {
-            "baseline": lambda: baseline.compare(args.cases, args.baseline),
+            "baseline": lambda: baseline.compare(args.cases, args.baseline, folder),
             "fresh": lambda: scaling.fresh_draws(folder, args.draws, args.seed),
             "growth": lambda: scaling.growth(folder, args.seed),
             "start-up": lambda: startup.start_up(folder),

@@ -22,7 +22,8 @@ GROWING: dict[str, tuple[Callable[[Random, bool, int], Workload], int]] = {
     "update-in-place": (memory.update_in_place, 400),
     "rescheduled-kernel": (memory.rescheduled_kernel, 500),
 }
-"""Each with a size that gives about 4,000 instructions a pair, or up to 1,000 with memory."""
+"""Each with a size that gives about 4,000 instructions a pair, or fewer with memory."""
+_GROWTH_ROUNDS = 5
 
 
 def fresh_draws(folder: Path, draws: int, seed: int) -> str:
@@ -48,16 +49,18 @@ def fresh_draws(folder: Path, draws: int, seed: int) -> str:
 def growth(folder: Path, seed: int) -> str:
     rows = []
     for name, (generate, size) in GROWING.items():
-        figures = []
-        for factor in (1, 10):
-            workload, path = generate(Random(seed), False, size * factor), folder / "growth.toml"
+        paths, lengths = [folder / "short.toml", folder / "long.toml"], []
+        for path, factor in zip(paths, (1, 10), strict=True):
+            workload = generate(Random(seed), False, size * factor)
             path.write_text(proof_file({name: workload}))
-            runs = [prove(path) for _ in range(3)]
-            length = sum(workload[f"{side}.asm"].count("\n") for side in ("before", "after"))
-            seconds = min(results[0]["seconds"] for results, _ in runs)
-            figures.append((length, seconds, runs[0][1].megabytes))
+            lengths.append(sum(workload[f"{x}.asm"].count("\n") for x in ("before", "after")))
+        rounds = [[prove(path) for path in paths] for _ in range(_GROWTH_ROUNDS)]
+        figures = [
+            (length, min(results[0]["seconds"] for results, _ in runs), runs[0][1].megabytes)
+            for length, runs in zip(lengths, zip(*rounds, strict=True), strict=True)
+        ]
         ratios = [large / small for small, large in zip(*figures, strict=True)]
-        rows.append([name, runs[0][0][0]["verdict"], *figures[1], *ratios])
+        rows.append([name, rounds[0][1][0][0]["verdict"], *figures[1], *ratios])
     headers = [
         "Workload",
         "Verdict",
