@@ -80,6 +80,23 @@ def test_a_load_finds_its_store_far_down_a_chain(seed):
     assert_terms_match_emulator("\n".join(lines), "gfx1100", seed, assume=assume)
 
 
+def test_a_stretch_is_not_passed_by_what_holds_under_the_mask_of_only_some_stores():
+    def apart_unless_the_mask_is_empty(terms, inputs):
+        registers = [register("s", number) for number in (0, 1, 2, 3, 8)]
+        for each in registers:
+            inputs[each] = 0 * inputs.get(each)
+        s0, s1, s2, s3, s8 = map(terms.input, registers)
+        apart = terms.or_(terms.is_zero(s8), terms.eq(s2, terms.const(1 << 20, 32)))
+        prover = Prover(terms, Solver(Settings()), [*map(terms.is_zero, (s0, s1, s3)), apart])
+        terms.oracle, terms.has_assumptions = Oracle(prover), True
+
+    stores = [f"global_store_b32 v2, v8, s[2:3] offset:{4 * n}" for n in range(16)]
+    lines = ["s_mov_b32 exec_lo, -1", "v_mov_b32 v2, 0", "v_mov_b32 v8, s6", stores[0]]
+    lines += ["s_mov_b32 exec_lo, s8", *stores[1:], "s_mov_b32 exec_lo, -1"]
+    code = "\n".join([*lines, "global_load_b32 v9, v2, s[0:1]"])
+    assert_terms_match_emulator(code, "gfx1100", 0, assume=apart_unless_the_mask_is_empty)
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_lowered_loads_match_the_emulator(seed):
     code = random_accesses(random.Random(seed), 4, atomics=("add", "max"))
